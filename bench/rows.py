@@ -1,0 +1,68 @@
+"""What is measured, and the target for each. To measure something new, add a row."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import partial
+
+from bench import stdio, wire, wrk
+from bench.contenders import FASTMCP, MCP, TYPESCRIPT, Contender
+
+Probe = Callable[[Contender, str], AbstractContextManager[Callable[[int], float]]]
+"""Sets a contender up for a revision, and yields a function from a duration in seconds to one figure."""
+
+PYTHON_PEERS = (MCP, FASTMCP)
+PEERS = (*PYTHON_PEERS, TYPESCRIPT)
+
+
+@dataclass(frozen=True)
+class Target:
+    """Toolpost must be `factor` times better than the best of `peers`."""
+
+    factor: float
+    peers: Sequence[Contender] = PEERS
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    title: str
+    probe: Probe
+    targets: Sequence[Target]
+    lower_is_better: bool = False
+    revision: str | None = None  # where the row fixes it
+    programs: Sequence[str] = ()
+
+
+ROWS = (
+    Row("spawn", "Spawn to tool list, ms", stdio.spawn_time, [Target(2)], lower_is_better=True),
+    Row("memory", "Resident memory, MB", stdio.memory, [Target(2)], lower_is_better=True),
+    Row(
+        "pipelined",
+        "stdio, 256 in flight, calls/s",
+        partial(stdio.rate, work=wire.ADD, in_flight=256),
+        [Target(2)],
+    ),
+    Row("http", "HTTP, stateless, calls/s", wrk.rate, [Target(4)], revision=wire.STATELESS, programs=["wrk"]),
+    Row(
+        "http-handshake",
+        "HTTP, handshake, calls/s",
+        wrk.rate,
+        [Target(4)],
+        revision=wire.HANDSHAKE,
+        programs=["wrk"],
+    ),
+    Row(
+        "async",
+        "stdio, one at a time, async def, calls/s",
+        partial(stdio.rate, work=wire.ADD),
+        [Target(10, PYTHON_PEERS), Target(1, [TYPESCRIPT])],
+    ),
+    Row(
+        "def",
+        "stdio, one at a time, def, calls/s",
+        partial(stdio.rate, work=wire.ADD_SYNC),
+        [Target(6, PYTHON_PEERS)],
+    ),
+    Row("rows", "stdio, 200 typed rows, calls/s", partial(stdio.rate, work=wire.ORDERS), [Target(1.5)]),
+)

@@ -1,0 +1,48 @@
+"""The benchmark's tools on FastMCP: on stdio, or on HTTP when given a port."""
+
+import sys
+
+import uvloop
+from fastmcp import FastMCP
+from pydantic import BaseModel
+
+server = FastMCP("bench")
+
+
+class Order(BaseModel):
+    id: int
+    customer: str
+    total: float
+    paid: bool
+
+
+class Page(BaseModel):
+    orders: list[Order]
+
+
+ORDERS = [Order(id=n, customer=f"customer {n}", total=n + 0.25, paid=n % 2 == 0) for n in range(200)]
+
+
+@server.tool
+async def add(a: int, b: int) -> int:
+    """Add two integers."""
+    return a + b
+
+
+@server.tool
+def add_sync(a: int, b: int) -> int:
+    """Add two integers in a plain function."""
+    return a + b
+
+
+@server.tool
+async def list_orders(limit: int) -> Page:
+    """List the first orders."""
+    return Page(orders=ORDERS[:limit])
+
+
+if __name__ == "__main__":
+    if sys.argv[1:]:
+        uvloop.run(server.run_async("http", port=int(sys.argv[1]), json_response=True))
+    else:
+        uvloop.run(server.run_async())
