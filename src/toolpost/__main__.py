@@ -1,0 +1,3 @@
+from toolpost.cli import main
+
+main()

@@ -1,0 +1,49 @@
+"""The `toolpost` command. Each verb is a module in `verbs/`, imported only when it is used."""
+
+from importlib import import_module
+
+import click
+
+from toolpost import SetupError
+from toolpost.cli.output import one_line
+
+VERBS = ("serve", "list", "call", "read")
+
+
+class Verbs(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(VERBS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for verb in [cmd_name] if cmd_name in VERBS else VERBS:  # all, for click to name the nearest
+            self.add_command(import_module(f"toolpost.cli.verbs.{verb}").command, verb)
+        return super().get_command(ctx, cmd_name)
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except SetupError as error:
+            raise click.ClickException(one_line(str(error))) from error
+
+
+@click.group(cls=Verbs, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="toolpost", message="%(package)s %(version)s")
+def toolpost() -> None:
+    """Serve typed functions and folders over MCP, and use any MCP server from a shell.
+
+    \b
+    Every verb takes a TARGET:
+      server.py[:name]       a Python file that defines a Server
+      package.module[:name]  the same, as a module
+      ./folder               tools to read, search and count its files
+      http://host:8000/mcp   a running MCP server (not for serve)
+      -- COMMAND...          any stdio MCP server (not for serve)
+
+    \b
+    Example:
+      toolpost call . find_files pattern=readme
+    """
+
+
+def main() -> None:
+    toolpost(prog_name="toolpost", windows_expand_args=False)  # globs are for the server to read

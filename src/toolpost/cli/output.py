@@ -1,0 +1,59 @@
+"""A verb's standard output: UTF-8 in any locale, exact in a pipe, and harmless on a terminal."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import msgspec
+
+from toolpost.transports import streams
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
+
+
+def visible(text: str) -> str:
+    """Spell out, as JSON would, the characters that a terminal would obey."""
+    return _CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def one_line(text: str) -> str:
+    return visible(" ".join(text.split()))
+
+
+class Output:
+    """Create it before loading a target: from then on, whatever else is printed goes to stderr."""
+
+    def __init__(self) -> None:
+        _, descriptor = streams.claim()
+        self._file = open(descriptor, "w", encoding="utf-8", errors="replace", newline="", closefd=False)  # noqa: SIM115
+        self.is_terminal = self._file.isatty()
+
+    def binary(self, data: bytes) -> None:
+        self._file.buffer.write(data)
+        self._file.flush()
+
+    def text(self, text: str) -> None:
+        self._file.write(visible(text) if self.is_terminal else text)
+        self._file.flush()
+
+    def line(self, text: str) -> None:
+        self.text(text if text.endswith("\n") else f"{text}\n")
+
+    def json(self, value: object) -> None:
+        self.line(msgspec.json.format(msgspec.json.encode(value)).decode())
+
+    def table(self, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+        from rich import box
+        from rich.console import Console
+        from rich.table import Column, Table
+        from rich.text import Text
+
+        table = Table(
+            *(Column(heading, overflow="fold") for heading in headings),
+            box=box.HORIZONTALS,
+            show_lines=True,
+            border_style="dim",
+        )
+        table.columns[0].style = "cyan"
+        for row in rows:
+            table.add_row(*(Text(visible(cell)) for cell in row))
+        Console(file=self._file).print(table)

@@ -1,0 +1,60 @@
+"""What the verbs share on the command line: TARGET, `-- COMMAND...` and the common options."""
+
+import shlex
+from typing import Any
+
+import click
+
+from toolpost.targets import Target
+from toolpost.targets.folder import FolderOptions
+
+json_option = click.option(
+    "--json", "as_json", is_flag=True, help="Print JSON, with the protocol's field names."
+)
+timeout_option = click.option(
+    "--timeout",
+    type=click.FloatRange(min=0, min_open=True),
+    metavar="SECONDS",
+    help="Give up after this long. By default only connecting is limited.",
+)
+
+
+def utf8(word: str) -> str:
+    """Read as UTF-8 the bytes of an argument that the locale could not decode."""
+    try:
+        return word.encode(errors="surrogateescape").decode()
+    except UnicodeError:
+        raise click.UsageError(f"{word!r} is not UTF-8.") from None
+
+
+class Verb(click.Command):
+    """A command whose function is passed a `Target` as `target`."""
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.params = [
+            click.Argument(["target"]),
+            *self.params,
+            click.Option(
+                ["--include"], metavar="GLOB", multiple=True, help="Of a folder, serve only these files."
+            ),
+            click.Option(["--exclude"], metavar="GLOB", multiple=True, help="Of a folder, hide these files."),
+            click.Option(
+                ["--no-ignore"], is_flag=True, help="In a folder, disregard .gitignore and its like."
+            ),
+        ]
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if "--" in args:
+            at = args.index("--")
+            command = ctx.meta["command"] = args[at + 1 :]
+            if not command or command[0].startswith("-"):
+                ctx.fail("After -- comes the server's command, as in: -- python server.py")
+            args = [shlex.join(command), *args[:at]]  # it stands in for TARGET
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> object:
+        given = ctx.params
+        folder = FolderOptions(given.pop("include"), given.pop("exclude"), not given.pop("no_ignore"))
+        given["target"] = Target(given["target"], ctx.meta.get("command", ()), folder)
+        return super().invoke(ctx)
