@@ -1,0 +1,57 @@
+"""The code kit: how much code a folder holds."""
+
+import os
+from collections.abc import Iterable
+
+from toolpost import Context, Result, Server
+from toolpost.kits.counting.counts import CodeStats, Counts, table
+from toolpost.kits.counting.tally import Tally
+from toolpost.kits.folder.budget import Budget
+from toolpost.kits.folder.root import Root
+from toolpost.kits.folder.walk import Walk
+from toolpost.kits.reply import compose, shorten
+
+_ESTIMATES = (
+    "Files and lines are exact. Code, comments and blanks are estimates from each language's syntax: "
+    "docstrings, Markdown and plain text count as comments, and embedded code under its file's language. "
+    "todo and fixme count those words in capitals, in comments or not."
+)
+
+
+def code(
+    root: str | os.PathLike[str],
+    *,
+    include: Iterable[str] = (),
+    exclude: Iterable[str] = (),
+    use_ignore_files: bool = True,
+) -> Server:
+    """A read-only server that counts the code in a folder. Its options are those of `files`."""
+    served = Root(root, include, exclude)
+    server = Server("code")
+
+    @server.tool(read_only=True, title="Count code")
+    def scan_code_stats(
+        ctx: Context,
+        path: str = ".",
+        extensions: list[str] | None = None,
+        use_ignore_files: bool = use_ignore_files,
+    ) -> Result[CodeStats]:
+        """Count files, lines, code, comments, blanks and TODO and FIXME marks, by language and in total.
+
+        Use it to size up a project or a part of one; to see the marks themselves, use search_files.
+        Files over 10 MB are named and skipped. A count stops after 20 seconds and says so.
+
+        Args:
+            path: The folder or file to count, relative to the served folder.
+            extensions: Count only files with these endings, such as ["py", ".ts"].
+            use_ignore_files: False also counts what .gitignore names, and folders such as node_modules.
+        """
+        walk = Walk(served, served.resolve(path), Budget(ctx), use_ignore_files=use_ignore_files)
+        languages = Tally(walk).run(extensions or [])
+        verdict = _ESTIMATES if languages else "No source file was found. Check path and extensions."
+        notes = [verdict, *walk.notices(found=bool(languages))]
+        stats = CodeStats(shorten(str(walk.start)), languages, Counts.sum("Total", languages), notes)
+        text = compose([f"Code in {stats.path}", *table([*languages, stats.total])], notes)
+        return Result(text, structured=stats)
+
+    return server

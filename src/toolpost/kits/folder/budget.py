@@ -1,0 +1,18 @@
+"""How long a call may keep working."""
+
+import time
+
+from toolpost import Context
+
+SECONDS = 20.0
+
+
+class Budget:
+    """Runs out after a fixed time, or when the caller cancels."""
+
+    def __init__(self, ctx: Context | None = None) -> None:
+        self._ctx = ctx
+        self._deadline = time.monotonic() + SECONDS
+
+    def is_spent(self) -> bool:
+        return time.monotonic() >= self._deadline or (self._ctx is not None and self._ctx.cancelled)

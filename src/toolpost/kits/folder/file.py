@@ -1,0 +1,40 @@
+"""An open regular file, read by position."""
+
+import errno
+import os
+import stat
+from typing import Self
+
+# Opening never waits for a FIFO's writer, and never follows a link put there since the path was checked.
+_FLAGS = (
+    os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
+)
+
+
+class File:
+    """A file as long as it was when opened, so that a growing log has an end."""
+
+    __slots__ = ("_descriptor", "_position", "size")
+
+    def __init__(self, location: str) -> None:
+        self._descriptor = os.open(location, _FLAGS)
+        self._position = 0
+        status = os.fstat(self._descriptor)
+        self.size = status.st_size
+        if not stat.S_ISREG(status.st_mode):
+            os.close(self._descriptor)
+            raise OSError(errno.EINVAL, "Not a regular file")
+
+    def read(self, start: int, stop: int) -> bytes:
+        """The bytes from `start` up to `stop` or the end."""
+        if start != self._position:
+            os.lseek(self._descriptor, start, os.SEEK_SET)
+        data = os.read(self._descriptor, (stop if stop < self.size else self.size) - start)
+        self._position = start + len(data)
+        return data
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        os.close(self._descriptor)

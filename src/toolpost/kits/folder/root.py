@@ -1,0 +1,172 @@
+"""The confinement check.
+
+Every path that a caller names becomes an `Entry` through `Root.resolve`, and every name that a walk
+meets passes `Root.shows`. Links are followed by hand, one name at a time, so that nothing outside
+the root is ever asked about. A hidden path answers exactly as a missing one does.
+"""
+
+import errno
+import os
+import stat
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import PurePath
+from typing import Literal, NamedTuple
+
+from toolpost import CallerError
+from toolpost.kits.folder import paths
+from toolpost.kits.folder.file import File
+from toolpost.kits.folder.globs import Globs, tidy
+from toolpost.kits.folder.secrets import SECRETS
+from toolpost.kits.reply import shorten
+
+Kind = Literal["file", "folder", "link", "special"]
+
+_MAX_LINKS = 40
+_WINDOWS = sys.platform == "win32"
+_JUNCTION = 0xA0000003  # the reparse tag of Windows' other kind of link
+
+
+class Entry(NamedTuple):
+    """Something visible in the root. Its path is relative, with forward slashes; the root's own is empty."""
+
+    path: str
+    kind: Kind
+
+    def __str__(self) -> str:
+        return paths.show(f"{self.path}/" if self.path and self.kind == "folder" else self.path)
+
+
+class OutsideError(OSError):
+    """A path, or a link on the way, leaves the root."""
+
+
+class Root:
+    """A served folder, and the rules of what is visible in it."""
+
+    def __init__(
+        self, folder: str | os.PathLike[str], include: Iterable[str] = (), exclude: Iterable[str] = ()
+    ) -> None:
+        given = os.path.abspath(os.path.expanduser(folder))
+        if not os.path.isdir(given):
+            reason = "it is not a folder" if os.path.exists(given) else "there is no such folder"
+            raise ValueError(f"Cannot serve {os.fspath(folder)}: {reason}.")
+        real = os.path.realpath(given)
+        self._spellings = (PurePath(real), PurePath(given))
+        self._prefix = os.path.join(real, "")
+        self._include, self._exclude = _as_globs(include), _as_globs(exclude)
+
+    def resolve(self, request: str) -> Entry:
+        """The visible thing that a caller's path leads to, or an error that says why there is none."""
+        with explained(request):
+            return self.follow(paths.parse(request))
+
+    def follow(self, path: str) -> Entry:
+        """Like `resolve`, for a path in the system's own spelling; raises OSError."""
+        asked = names = self._below(path)
+        for _ in range(_MAX_LINKS):
+            entry, rest = self._descend(names)
+            if entry.kind != "link":
+                break
+            link = self.locate(entry.path)
+            names = self._below(os.path.join(os.path.dirname(link), os.readlink(link), *rest))
+        else:
+            raise OSError(errno.ELOOP, "Its links form a loop")
+        # The system's own name for it may differ still, as a Windows short name does.
+        entry, _ = self._descend(self._below(os.path.realpath(self.locate(entry.path))))
+        if not all(self.shows(name, entry.kind) for name in ("/".join(asked), entry.path) if name):
+            raise FileNotFoundError
+        return entry
+
+    def shows(self, path: str, kind: Kind) -> bool:
+        """Whether something in a visible folder is visible."""
+        if _WINDOWS and paths.is_alias(path.rpartition("/")[2]):
+            return False
+        if kind == "folder":
+            return not self._hidden.match(path + "/")
+        return not self._hidden.match(path) and (not self._include or self._is_included(path))
+
+    def locate(self, path: str) -> str:
+        """Where an entry's path is on this machine. Never for a reply."""
+        return self._prefix + path
+
+    def open(self, entry: Entry) -> File:
+        if entry.kind != "file":
+            raise OSError(errno.EINVAL, "Not a regular file")
+        return File(self._prefix + entry.path)
+
+    def _below(self, path: str) -> tuple[str, ...]:
+        if not paths.is_possible(path):
+            raise FileNotFoundError
+        for spelling in self._spellings:
+            if (names := paths.below(spelling, path)) is not None:
+                return names
+        raise OutsideError
+
+    def _descend(self, names: tuple[str, ...]) -> tuple[Entry, tuple[str, ...]]:
+        """Go down as far as the first link. Gives what was reached, and the names still ahead."""
+        entry = Entry("", "folder")
+        for depth in range(1, len(names) + 1):
+            path = "/".join(names[:depth])
+            entry = Entry(path, kind_of(os.lstat(self.locate(path))))
+            if self._hidden.match(path + "/" if entry.kind == "folder" else path):
+                raise FileNotFoundError
+            if entry.kind == "link":
+                return entry, names[depth:]
+        return entry, ()
+
+    def _is_included(self, path: str) -> bool:
+        """The verdict of the include globs on a file, or else on the nearest folder above it."""
+        while path and (verdict := self._included.match(path)) is None:
+            path = path[: path.rfind("/", 0, -1) + 1]
+        return bool(path and verdict)
+
+    @cached_property
+    def _hidden(self) -> Globs:
+        return Globs((*SECRETS, *self._exclude), ignore_case=True)
+
+    @cached_property
+    def _included(self) -> Globs:
+        return Globs(self._include, ignore_case=True)
+
+
+def kind_of(status: os.stat_result) -> Kind:
+    if stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == _JUNCTION:
+        return "link"
+    if stat.S_ISDIR(status.st_mode):
+        return "folder"
+    return "file" if stat.S_ISREG(status.st_mode) else "special"
+
+
+@contextmanager
+def explained(request: str) -> Iterator[None]:
+    """Turn the system's errors, which name paths on this machine, into ones for the caller."""
+    path = paths.parse(request)
+    name = "That path" if os.path.isabs(path) else shorten(paths.show(path))
+    try:
+        yield
+    except OutsideError:
+        raise CallerError(
+            "That path is outside the served folder, or leads out of it through a link.",
+            hint="Give a path relative to the served folder, as list_directory shows them.",
+        ) from None
+    except (FileNotFoundError, NotADirectoryError):
+        raise CallerError(
+            f"{name} does not exist, or is hidden: secrets and excluded paths are never served.",
+            hint="Paths are relative to the served folder. Look it up with find_files or list_directory.",
+        ) from None
+    except OSError as error:
+        raise CallerError(
+            f"{name} cannot be read: {reason(error)}.",
+            hint="Trying again will not help. Use another path, or tell the folder's owner.",
+        ) from None
+
+
+def reason(error: OSError) -> str:
+    return (error.strerror or "system error").lower()
+
+
+def _as_globs(globs: Iterable[str]) -> tuple[str, ...]:
+    return tuple(map(tidy, [globs] if isinstance(globs, str) else globs))

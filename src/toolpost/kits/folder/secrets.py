@@ -1,0 +1,33 @@
+"""What no kit shows unless told to, as globs. Case is ignored."""
+
+SECRETS = (
+    # Settings
+    ".env",
+    ".env[._-]*",
+    "*.env",
+    ".envrc",
+    ".dev.vars",
+    "!.env*[._-]{example,sample,template,dist}",
+    "!{example,sample,template}.env",
+    # Version control, which holds every secret ever committed
+    ".{git,hg,svn,bzr,jj}",
+    # Keys
+    "id_{rsa,dsa,ecdsa,ed25519}*",
+    "ssh_host_*_key",
+    "!id_*.pub",
+    "*.{pem,key,p8,p12,pfx,ppk,jks,keystore,keytab,kdbx}",
+    # Credentials
+    ".{ssh,gnupg,aws,azure,kube,password-store}",
+    ".{netrc,npmrc,pypirc,pgpass,my.cnf,htpasswd,git-credentials,vault-token,s3cfg,boto,dockercfg}",
+    "_netrc",
+    "kubeconfig",
+    "**/.docker/config.json",
+    "**/.config/{gcloud,gh}",
+    "{,.}credentials",
+    "!credentials/",
+    "{,.}{credentials,secret,secrets}.{json,yaml,yml,toml,ini,xml,csv,txt,properties}",
+    ".secrets",
+    "{client_secret,service-account,service_account}*.json",
+    "*.{tfstate,tfstate.backup,tfvars}",
+    ".*_history",
+)

@@ -1,0 +1,181 @@
+"""The files kit: list, read, find and search in one folder."""
+
+import os
+from collections.abc import Iterable
+from typing import Annotated
+from urllib.parse import quote
+
+from msgspec import Meta
+
+from toolpost import Context, EmbeddedResource, Image, Server
+from toolpost.kits.folder.budget import Budget
+from toolpost.kits.folder.globs import MAX_GLOB
+from toolpost.kits.folder.root import Root
+from toolpost.kits.folder.walk import Walk
+from toolpost.kits.reading import contents
+from toolpost.kits.reading.listing import find_entries, list_entries
+from toolpost.kits.reading.search import Search, compile_pattern
+
+Position = Annotated[int, Meta(ge=0)]
+Limit = Annotated[int, Meta(ge=1)]
+Pattern = Annotated[str, Meta(min_length=1, max_length=MAX_GLOB)]
+
+_LISTED = 500
+_INSTRUCTIONS = (
+    "These tools read one folder, and paths are relative to it. Secrets such as .env and keys are hidden. "
+    "Lines in [brackets] at the end of a reply say what was left out and how to get it."
+)
+
+
+def files(
+    root: str | os.PathLike[str],
+    *,
+    include: Iterable[str] = (),
+    exclude: Iterable[str] = (),
+    use_ignore_files: bool = True,
+) -> Server:
+    """A read-only server for the files in a folder.
+
+    Args:
+        root: The folder. Nothing outside it can be reached.
+        include: Globs. If there are any, only the files that match are visible.
+        exclude: Globs to hide, besides secrets. A leading `!` shows something that would be hidden.
+        use_ignore_files: Whether walks honour .gitignore and .ignore when a call does not say.
+
+    Raises:
+        ValueError: `root` is not a folder.
+    """
+    served = Root(root, include, exclude)
+    server = Server("files", instructions=_INSTRUCTIONS)
+
+    @server.tool(read_only=True, title="List a folder")
+    def list_directory(
+        ctx: Context,
+        path: str = ".",
+        depth: Annotated[int, Meta(ge=1, le=20)] = 1,
+        offset: Position = 0,
+        limit: Limit = _LISTED,
+        use_ignore_files: bool = use_ignore_files,
+    ) -> str:
+        """List a folder's entries with type, size and time of change, shallowest first.
+
+        Use it to learn the layout; to look for a name, use find_files.
+        Gives the total; a long list is cut and says how to go on.
+
+        Args:
+            path: The folder, relative to the served folder.
+            depth: How many levels to list; 1 is the folder's own entries.
+            offset: How many entries to skip, to continue a list that was cut.
+            limit: The most entries to show.
+            use_ignore_files: False also lists what .gitignore names, and folders such as node_modules.
+        """
+        walk = Walk(served, served.resolve(path), Budget(ctx), use_ignore_files=use_ignore_files, depth=depth)
+        return list_entries(walk, offset, limit)
+
+    @server.tool(read_only=True, title="Read a file")
+    def read_file(
+        ctx: Context,
+        path: str,
+        offset: int = 1,
+        limit: Limit = 2000,
+        encoding: str | None = None,
+        byte_offset: Position | None = None,
+    ) -> str | Image:
+        """Read a text file of any size, a page at a time, or view a PNG, JPEG, GIF or WebP image.
+
+        A page holds at most 36,000 bytes. Unless it is the whole file, a last line in brackets says where it
+        lies and how to continue. Any other binary file is named, not shown.
+
+        Args:
+            path: The file, relative to the served folder.
+            offset: The first line to read, counting from 1. Negative counts from the end: -50 is the last 50.
+            limit: The most lines to read.
+            encoding: Leave out to detect UTF-8, UTF-16, GBK or cp1252. Name another, such as big5, if the
+                text looks wrong. "base64" gives the raw bytes of any file.
+            byte_offset: The position from which offset counts. Pass it when a reply says to.
+        """
+        entry = served.resolve(path)
+        return contents.read(served, entry, offset, min(limit, 1 << 20), byte_offset, encoding, Budget(ctx))
+
+    @server.tool(read_only=True, title="Describe a file")
+    def get_file_info(path: str = ".") -> str:
+        """Give a path's type, size, time of change and permissions; for text, its lines and encoding.
+
+        Use it to size up a file before reading it. Lines are counted in files of up to 64 MB.
+
+        Args:
+            path: The file or folder, relative to the served folder.
+        """
+        return contents.describe(served, served.resolve(path))
+
+    @server.tool(read_only=True, title="Find files by name")
+    def find_files(
+        ctx: Context,
+        pattern: Pattern,
+        path: str = ".",
+        offset: Position = 0,
+        limit: Limit = 200,
+        use_ignore_files: bool = use_ignore_files,
+    ) -> str:
+        """Find files and folders by name, at any depth, ignoring case.
+
+        To look inside files, use search_files. Gives the total; a long list is cut and says how to go on.
+
+        Args:
+            pattern: A keyword within the name, such as "invoice", or a glob, such as "*.py", "*.{ts,tsx}"
+                or "src/**/test_*.py".
+            path: The folder to look in, relative to the served folder.
+            offset: How many paths to skip, to continue a list that was cut.
+            limit: The most paths to show.
+            use_ignore_files: False also looks in what .gitignore names, and folders such as node_modules.
+        """
+        walk = Walk(served, served.resolve(path), Budget(ctx), use_ignore_files=use_ignore_files)
+        return find_entries(walk, pattern, offset, limit)
+
+    @server.tool(read_only=True, title="Search inside files")
+    def search_files(
+        ctx: Context,
+        text: Pattern,
+        path: str = ".",
+        file_pattern: Annotated[str, Meta(max_length=MAX_GLOB)] | None = None,
+        regex: bool = False,
+        case_sensitive: bool = False,
+        offset: Position = 0,
+        limit: Annotated[int, Meta(ge=1, le=1000)] = 100,
+        use_ignore_files: bool = use_ignore_files,
+    ) -> str:
+        """Find the lines that hold some text. Shows each file, its number of matching lines, and samples.
+
+        A sample's line number is the offset to give read_file. Up to 10 lines of each file are listed; give
+        one file as path for all of its lines. Binary files are skipped. A search stops after 20 seconds.
+
+        Args:
+            text: What to look for, within one line.
+            path: The folder or file to search, relative to the served folder.
+            file_pattern: Search only the files that match this glob, such as "*.py" or "docs/**/*.md".
+            regex: Read text as a regular expression (RE2: no look-around or back-references).
+            case_sensitive: Tell upper case from lower.
+            offset: How many lines to skip, to continue a list that was cut.
+            limit: The most lines to show.
+            use_ignore_files: False also searches what .gitignore names, and folders such as node_modules.
+        """
+        pattern = compile_pattern(text, regex=regex, case_sensitive=case_sensitive)
+        walk = Walk(served, served.resolve(path), Budget(ctx), use_ignore_files=use_ignore_files)
+        return Search(walk, pattern, offset, limit).run(file_pattern)
+
+    @server.resource("files:///", mime_type="text/plain")
+    def listing() -> str:
+        """The entries of the served folder, with type, size and time of change."""
+        return str(file(".").content)
+
+    @server.resource("files:///{+path}")
+    def file(path: str) -> EmbeddedResource:
+        """A file in the served folder, or a subfolder's listing. The read_file tool continues a long text."""
+        entry = served.resolve(path)
+        uri = f"files:///{quote(path, errors='replace')}"
+        if entry.kind != "folder":
+            return contents.as_resource(served, entry, uri)
+        walk = Walk(served, entry, Budget(), use_ignore_files=use_ignore_files, depth=1)
+        return EmbeddedResource(uri, list_entries(walk, 0, _LISTED), "text/plain")
+
+    return server
