@@ -1,0 +1,45 @@
+"""Turn typed functions and folders into fast, safe Model Context Protocol servers."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from .calls.call import Call
+from .calls.context import Context
+from .protocol.content import Audio, EmbeddedResource, Image, Message, ResourceLink, Result, Text
+from .protocol.errors import CallerError, DependencyError, ProtocolError, ServerError, SetupError, ToolError
+from .server import Server
+
+if TYPE_CHECKING:
+    from . import kits
+    from .client import connect
+else:
+
+    def __getattr__(name: str) -> Any:
+        """Load on first use what a plain server does not need."""
+        if name == "connect":
+            return importlib.import_module(".client", __name__).connect
+        if name == "kits":
+            return importlib.import_module(".kits", __name__)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+__all__ = [
+    "Audio",
+    "Call",
+    "CallerError",
+    "Context",
+    "DependencyError",
+    "EmbeddedResource",
+    "Image",
+    "Message",
+    "ProtocolError",
+    "ResourceLink",
+    "Result",
+    "Server",
+    "ServerError",
+    "SetupError",
+    "Text",
+    "ToolError",
+    "connect",
+    "kits",
+]

@@ -1,0 +1,43 @@
+"""The one shape that handlers and middleware share."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from ..protocol.content import Result
+from ..protocol.json import Object
+from .exchange import Exchange
+
+
+class Call(Struct):
+    """A tool call, a resource read or a request for a prompt.
+
+    Attributes:
+        method: "tools/call", "resources/read" or "prompts/get".
+        name: The name of the tool or prompt, or the URI of the resource.
+        arguments: As the client sent them, not yet checked.
+        exchange: The request that brought the call.
+        state: What the server's lifespan yielded.
+    """
+
+    method: str
+    name: str
+    arguments: Object
+    exchange: Exchange
+    state: Any = None
+
+
+Handler = Callable[[Call], Awaitable[Result[Any]]]
+Middleware = Callable[[Call, Handler], Awaitable[Result[Any]]]
+
+
+def compose(middleware: Sequence[Middleware], handler: Handler) -> Handler:
+    """One handler that runs the middleware, outermost first, around `handler`."""
+    for layer in reversed(middleware):
+        handler = _bind(layer, handler)
+    return handler
+
+
+def _bind(layer: Middleware, next: Handler) -> Handler:
+    return lambda call: layer(call, next)

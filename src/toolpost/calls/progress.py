@@ -1,0 +1,71 @@
+"""Progress reports, thinned out by time.
+
+Notices always rise. A burst goes out whole; after it, one goes per interval. A report that is held back is
+sent when its time comes or the call ends, unless a newer one has replaced it.
+"""
+
+import threading
+from collections.abc import Callable
+from math import inf, isfinite
+from time import monotonic
+
+from ..protocol.json import Object
+from ..protocol.shapes import present
+
+INTERVAL = 0.1
+BURST = 16
+
+_Report = tuple[float, float | None, str | None]
+
+
+class Progress:
+    def __init__(
+        self, send: Callable[[Object], None], call_later: Callable[[float, Callable[[], None]], None]
+    ) -> None:
+        self._send = send
+        self._call_later = call_later
+        self._lock = threading.Lock()
+        self._latest: _Report = (-inf, None, None)
+        self._sent = -inf
+        self._due = -inf
+        self._holding = False
+
+    def report(self, progress: float, total: float | None, message: str | None) -> None:
+        if self._latest[0] < progress < inf:
+            self._latest = (progress, total, message)
+            if not self._holding or monotonic() >= self._due:
+                self._offer()
+
+    def flush(self) -> None:
+        with self._lock:
+            self._send_latest()
+
+    def _offer(self) -> None:
+        with self._lock:
+            now = monotonic()
+            if now >= self._due:
+                self._holding = False
+                if self._send_latest():
+                    self._due = max(self._due, now - (BURST - 1) * INTERVAL) + INTERVAL
+            elif not self._holding:
+                self._holding = True
+                self._call_later(self._due - now, self._release)
+
+    def _release(self) -> None:
+        self._holding = False
+        self._offer()
+
+    def _send_latest(self) -> bool:
+        progress, total, message = self._latest
+        if progress <= self._sent:
+            return False
+        self._sent = progress
+        text = None if message is None else str(message).encode(errors="replace").decode()
+        self._send(present(progress=_number(progress), total=_number(total), message=text))
+        return True
+
+
+def _number(value: float | None) -> float | None:
+    if value is None or not isfinite(value):
+        return None
+    return value if type(value) is int else float(value)

@@ -1,0 +1,70 @@
+"""Threads for plain functions.
+
+Each function has its own pool, so that a stuck one cannot starve the rest. The threads are daemons, so that
+a stuck one cannot hold up an exit.
+"""
+
+import asyncio
+import contextvars
+import threading
+from collections.abc import Callable
+from queue import Empty, SimpleQueue
+from typing import Any
+
+MAX_THREADS = 64
+IDLE_SECONDS = 30
+
+_Outcome = tuple[Any, BaseException | None]
+_Job = tuple["asyncio.Future[_Outcome]", contextvars.Context, Callable[[], Any]]
+
+
+class ThreadPool:
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._jobs: SimpleQueue[_Job] = SimpleQueue()
+        self._lock = threading.Lock()
+        self._threads = 0
+        self._unfinished = 0
+
+    async def run(self, loop: asyncio.AbstractEventLoop, work: Callable[[], Any]) -> Any:
+        """Wait for `work`. If the wait is cancelled before it starts, it never does."""
+        with self._lock:
+            if self._unfinished >= self._threads and self._threads < MAX_THREADS:
+                threading.Thread(target=self._serve, name=f"toolpost-{self._name}", daemon=True).start()
+                self._threads += 1
+            self._unfinished += 1
+        future: asyncio.Future[_Outcome] = loop.create_future()
+        self._jobs.put((future, contextvars.copy_context(), work))
+        value, error = await future
+        if error is not None:
+            raise error
+        return value
+
+    def _serve(self) -> None:
+        while True:
+            try:
+                self._do(*self._jobs.get(timeout=IDLE_SECONDS))
+            except Empty:
+                with self._lock:
+                    if self._threads > self._unfinished:
+                        self._threads -= 1
+                        return
+
+    def _do(
+        self, future: "asyncio.Future[_Outcome]", context: contextvars.Context, work: Callable[[], Any]
+    ) -> None:
+        outcome: _Outcome = (None, None)
+        try:
+            if not future.cancelled():
+                outcome = (context.run(work), None)
+        except BaseException as error:
+            outcome = (None, error)
+        with self._lock:
+            self._unfinished -= 1
+        if not future.get_loop().is_closed():
+            future.get_loop().call_soon_threadsafe(_settle, future, outcome)
+
+
+def _settle(future: "asyncio.Future[_Outcome]", outcome: _Outcome) -> None:
+    if not future.cancelled():
+        future.set_result(outcome)

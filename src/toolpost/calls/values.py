@@ -1,0 +1,132 @@
+"""Python values become plain JSON data, or an error that says where they cannot."""
+
+import dataclasses
+import math
+import os
+import sys
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, MappingView, Sequence, Set
+from typing import Any
+
+import msgspec
+
+from ..protocol import json
+from ..protocol.errors import ServerError
+from ..protocol.json import Location
+from . import tables
+
+
+class _Unfit(Exception):
+    def __init__(self, location: Location, what: str) -> None:
+        self.location = location
+        self.what = what
+
+
+def to_json(value: Any, name: str, check: Callable[[Any], Any] | None = None) -> Any:
+    return to_json_and_text(value, name, check)[0]
+
+
+def to_json_and_text(value: Any, name: str, check: Callable[[Any], Any] | None = None) -> tuple[Any, bytes]:
+    """The value as plain data, passed through `check`, and its encoding. Errors call the value `name`."""
+    try:
+        data = _convert(value, ())
+        if check is not None:
+            data = check(data)
+        return data, _encode(data)
+    except _Unfit as unfit:
+        where, what = json.pointer(unfit.location), unfit.what
+    except RecursionError:
+        where, what = "", "a value that contains itself or is nested too deeply"
+    raise ServerError(
+        f"JSON cannot hold {what}, found in {name}{f' at {where}' if where else ''}.",
+        hint="Do not repeat the call. Tell the user: the server's code must convert that value.",
+    )
+
+
+def _convert(value: Any, location: Location) -> Any:
+    try:
+        return msgspec.to_builtins(value, enc_hook=_simplify, str_keys=True)
+    except (TypeError, ValueError):
+        pass
+    # msgspec does not say where it failed, and refuses some keys that JSON can hold. Go down one level.
+    if isinstance(value, msgspec.Struct):
+        value = {field.encode_name: getattr(value, field.name) for field in msgspec.structs.fields(value)}
+    elif dataclasses.is_dataclass(value) and not isinstance(value, type):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, Mapping):
+        keys = [_key(key, location) for key in value]
+        return {key: _convert(item, (*location, key)) for key, item in zip(keys, value.values(), strict=True)}
+    if isinstance(value, list | tuple | Set):
+        return [_convert(item, (*location, index)) for index, item in enumerate(value)]
+    try:
+        simpler = _simplify(value)
+    except tables.RepeatedLabel as error:
+        raise _Unfit(location, str(error)) from None
+    except (TypeError, ValueError):
+        if not _is_model(value):
+            raise _Unfit(location, f"a value of type {type(value).__name__}") from None
+        simpler = value.model_dump(by_alias=True, warnings=False)
+    return _convert(simpler, location)
+
+
+def _key(key: Any, location: Location) -> str:
+    plain = _convert(key, location)
+    if isinstance(plain, list | tuple | dict):
+        raise _Unfit(location, f"a key of type {type(key).__name__}")
+    return plain if isinstance(plain, str) else json.encode(plain).decode()
+
+
+def _simplify(value: Any) -> Any:
+    """One step towards JSON for a type that msgspec does not know."""
+    if _is_model(value):
+        return value.__pydantic_serializer__.to_python(value, mode="json", by_alias=True, warnings=False)
+    if tables.is_known(type(value)):
+        return tables.simplify(value)
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, str):
+        return str.__str__(value)
+    for number in (int, float):
+        if isinstance(value, number):
+            return number(value)
+    if isinstance(value, Sequence | Set | MappingView | deque):
+        return list(value)  # type: ignore[arg-type]
+    if "pydantic" in sys.modules and not isinstance(value, Iterator):
+        return sys.modules["pydantic_core"].to_jsonable_python(value)  # URLs, addresses, masked secrets
+    raise TypeError(type(value))
+
+
+def _is_model(value: Any) -> bool:
+    return hasattr(type(value), "model_dump")
+
+
+def _encode(data: Any) -> bytes:
+    try:
+        text = json.encode(data)
+    except UnicodeEncodeError:
+        location, _ = _find(data, _is_broken_text)
+        raise _Unfit(location, "text that is not valid Unicode") from None
+    if b"null" in text:  # which is also what msgspec writes for NaN and the infinities
+        for level in json.levels(data):
+            if not all(map(math.isfinite, filter(float.__instancecheck__, level))):
+                location, number = _find(data, lambda item: type(item) is float and not math.isfinite(item))
+                raise _Unfit(location, "NaN" if math.isnan(number) else "infinity")
+    return text
+
+
+def _is_broken_text(value: Any) -> bool:
+    texts = value if isinstance(value, dict) else [value]
+    return any(isinstance(text, str) and text.encode(errors="ignore").decode() != text for text in texts)
+
+
+def _find(data: Any, wanted: Callable[[Any], bool]) -> tuple[Location, Any]:
+    return next(found for found in _walk(data, ()) if wanted(found[1]))
+
+
+def _walk(data: Any, location: Location) -> Iterator[tuple[Location, Any]]:
+    yield location, data
+    if isinstance(data, dict | list | tuple):
+        for step, item in data.items() if isinstance(data, dict) else enumerate(data):
+            yield from _walk(item, (*location, step))

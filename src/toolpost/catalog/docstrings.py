@@ -1,0 +1,46 @@
+"""Splits a docstring into its description and what it says of each parameter or field."""
+
+import inspect
+import re
+
+from docstring_parser import DocstringStyle, ParseError, parse
+
+_TITLES = (
+    r"Args|Arguments|Parameters|Params|Keyword Args|Keyword Arguments|Attributes|参数|参数说明|參數|属性|字段"
+)
+_INDENTED = r"(?:\n*[ \t]+\S.*(?:\n|\Z))"
+
+# Only these parts are cut out and parsed, so that nothing else the author wrote is lost.
+_SECTIONS = {
+    DocstringStyle.GOOGLE: re.compile(rf"^(?:{_TITLES}) ?[:：] *\n(?P<body>{_INDENTED}+)", re.M),
+    DocstringStyle.NUMPYDOC: re.compile(
+        rf"^(?:{_TITLES}|Other Parameters) *\n-{{3,}} *\n"
+        rf"(?P<body>(?:\n*[\w*, ]+(?:[:：].*)?(?:\n|\Z)(?!-{{3}}){_INDENTED}*)+)",
+        re.M,
+    ),
+    DocstringStyle.REST: re.compile(
+        rf"^(?P<body>:(?:param|arg|key|type|rtype|ivar)\w*\b.*\n?{_INDENTED}*)", re.M
+    ),
+}
+_HEADINGS = {DocstringStyle.GOOGLE: "Args:\n", DocstringStyle.NUMPYDOC: "Parameters\n----------\n"}
+_WIDE_COLON = re.compile(r"^([ \t]*(?::\w+ )?\w+)[ \t]*(?:[(（]([^)）\n]*)[)）])?[ \t]*：[ \t]*", re.M)
+
+
+def split(docstring: str | None) -> tuple[str | None, dict[str, str]]:
+    text = inspect.cleandoc(docstring or "")
+    notes: dict[str, str] = {}
+    for style, section in _SECTIONS.items():
+        for found in section.finditer(text):
+            body = (
+                found["body"] if style is DocstringStyle.NUMPYDOC else _WIDE_COLON.sub(r"\1: ", found["body"])
+            )
+            try:
+                parameters = parse(f"\n{_HEADINGS.get(style, '')}{body}", style).params
+            except ParseError:
+                continue
+            for parameter in parameters:
+                if parameter.description:
+                    names = re.split(r"[:：]", parameter.arg_name)[0].split(",")
+                    notes.update(dict.fromkeys(map(str.strip, names), parameter.description))
+            text = text.replace(found[0], "", 1)
+    return re.sub(r"\n{3,}", "\n\n", text).strip() or None, notes

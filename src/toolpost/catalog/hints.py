@@ -1,0 +1,116 @@
+"""Reading type hints."""
+
+import dataclasses
+import sys
+import types
+import typing
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+import msgspec
+
+_PYDANTIC_PACKAGES = ("pydantic", "pydantic_core", "pydantic_extra_types", "annotated_types")
+
+
+def resolve(hint: Any, function: Any) -> Any:
+    """Evaluate a hint that is, or holds, a string. Each is tried alone, so that a failure has a name."""
+    holder = types.SimpleNamespace(__annotations__={"hint": hint})
+    names = getattr(function, "__globals__", {})
+    try:
+        return typing.get_type_hints(holder, names, include_extras=True)["hint"]
+    except NameError:
+        return typing.get_type_hints(holder, names, _enclosing_names(function), include_extras=True)["hint"]
+
+
+def unwrap(hint: Any) -> tuple[Any, tuple[Any, ...]]:
+    """A hint without its aliases and `Annotated`, and what that held."""
+    if get_origin(hint) is Annotated:
+        inner, extras = unwrap(hint.__origin__)
+        return inner, (*extras, *hint.__metadata__)
+    if type(hint).__name__ == "TypeAliasType":
+        return unwrap(hint.__value__)
+    if isinstance(hint, typing.NewType):
+        return unwrap(hint.__supertype__)
+    if get_origin(hint) in (typing.Required, typing.NotRequired):
+        return unwrap(get_args(hint)[0])
+    return hint, ()
+
+
+def members(hint: Any) -> list[Any]:
+    """The alternatives of a union, or else the hint alone."""
+    hint, _ = unwrap(hint)
+    if get_origin(hint) in (Union, types.UnionType):
+        return [member for alternative in get_args(hint) for member in members(alternative)]
+    return [hint]
+
+
+def description(hint: Any) -> str | None:
+    """The text in `Annotated[T, "text"]`, which may be one side of a union."""
+    inner, extras = unwrap(hint)
+    if get_origin(inner) in (Union, types.UnionType):
+        extras += tuple(extra for alternative in get_args(inner) for extra in unwrap(alternative)[1])
+    texts = (getattr(extra, "documentation", extra) for extra in extras)
+    return next((text for text in texts if isinstance(text, str)), None)
+
+
+def fields(cls: Any) -> dict[str, Any]:
+    """The hints of a dataclass, Struct, TypedDict or NamedTuple. Any other class has none."""
+    cls = get_origin(cls) or cls
+    is_record = dataclasses.is_dataclass(cls) or any(
+        hasattr(cls, mark)
+        for mark in ("__struct_fields__", "__required_keys__", "_fields", "__attrs_attrs__")
+    )
+    return typing.get_type_hints(cls, include_extras=True) if is_record else {}
+
+
+def parts(hint: Any, seen: set[int] | None = None) -> Iterator[Any]:
+    """Every type and piece of metadata in a hint, through generics and the fields of records."""
+    seen = set() if seen is None else seen
+    hint, extras = unwrap(hint)
+    yield from extras
+    cls = get_origin(hint) or hint
+    yield cls
+    inner = [] if cls is Literal else list(get_args(hint))
+    if isinstance(cls, type) and id(cls) not in seen:
+        inner += fields(cls).values()
+    elif id(hint) in seen:
+        return
+    seen.update((id(cls) if isinstance(cls, type) else id(hint),))
+    for part in inner:
+        yield from parts(part, seen)
+
+
+def is_pydantic(part: Any) -> bool:
+    """Whether only pydantic understands this type or piece of metadata."""
+    module = getattr(part, "__module__", None) or ""
+    return module.partition(".")[0] in _PYDANTIC_PACKAGES or any(
+        hasattr(part, mark) for mark in ("__get_pydantic_core_schema__", "__pydantic_validator__")
+    )
+
+
+def has_bounds(part: Any) -> bool:
+    """Whether this is msgspec metadata that restricts a value."""
+    names = ("ge", "gt", "le", "lt", "multiple_of", "pattern", "min_length", "max_length", "tz")
+    return isinstance(part, msgspec.Meta) and any(getattr(part, name) is not None for name in names)
+
+
+def replace_extras(hint: Any, replace: Callable[[Any], Any]) -> Any:
+    """The hint with each piece of `Annotated` metadata replaced, through generics."""
+    origin, arguments = get_origin(hint), get_args(hint)
+    if origin is Annotated:
+        return Annotated[replace_extras(arguments[0], replace), *map(replace, arguments[1:])]
+    if origin is None or origin is Literal or not arguments:
+        return hint
+    replaced = tuple(replace_extras(argument, replace) for argument in arguments)
+    return hint if replaced == arguments else (Union if origin is types.UnionType else origin)[replaced]
+
+
+def _enclosing_names(function: Any) -> dict[str, Any]:
+    """The local names of the function that defined this one, if it is still running."""
+    code = getattr(function, "__code__", None)
+    frame: types.FrameType | None = sys._getframe()
+    while frame is not None:
+        if any(constant is code for constant in frame.f_code.co_consts):
+            return dict(frame.f_locals)
+        frame = frame.f_back
+    return {}

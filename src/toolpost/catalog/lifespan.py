@@ -1,0 +1,84 @@
+"""Starts a server's lifespan for its first user and ends it after the last."""
+
+import asyncio
+import inspect
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from typing import Any
+
+
+class Lifespan:
+    """
+    Attributes:
+        state: What the author's lifespan yielded.
+        children: The lifespans of mounted servers, which run inside this one.
+    """
+
+    def __init__(self, function: Callable[..., Any] | None, server: object) -> None:
+        self.state: Any = None
+        self.children: list[Lifespan] = []
+        self._function = function
+        self._server = server
+        self._users = 0
+        self._task: asyncio.Task[None] | None = None
+
+    @property
+    def is_running(self) -> bool:
+        return self._users > 0
+
+    @property
+    def has_work(self) -> bool:
+        return self._function is not None or any(child.has_work for child in self.children)
+
+    @asynccontextmanager
+    async def hold(self) -> AsyncIterator[None]:
+        self._users += 1
+        if self._users == 1:
+            self._started, self._released = asyncio.Event(), asyncio.Event()
+            # A task of its own: the first user and the last may be different tasks.
+            self._task = asyncio.create_task(self._run(self._started, self._released, self._task))
+        assert self._task is not None
+        task, released = self._task, self._released
+        try:
+            await self._started.wait()
+            if task.done():
+                task.result()
+            yield
+        finally:
+            self._users -= 1
+            if self._users == 0:
+                released.set()
+                if not self._started.is_set():
+                    task.cancel()
+                elif not task.done():
+                    await asyncio.shield(task)
+
+    async def _run(
+        self, started: asyncio.Event, released: asyncio.Event, previous: "asyncio.Task[None] | None"
+    ) -> None:
+        try:
+            if previous is not None and not previous.done():
+                await asyncio.wait([previous])
+            async with AsyncExitStack() as stack:
+                self.state = await self._enter(stack)
+                for child in self.children:
+                    await stack.enter_async_context(child.hold())
+                started.set()
+                with suppress(asyncio.CancelledError):  # the loop is closing: run the code after `yield`
+                    await released.wait()
+        finally:
+            started.set()
+
+    async def _enter(self, stack: AsyncExitStack) -> Any:
+        function = self._function
+        if function is None:
+            return None
+        arguments = (self._server,) if inspect.signature(function).parameters else ()
+        if inspect.isasyncgenfunction(function):
+            function = asynccontextmanager(function)
+        elif inspect.isgeneratorfunction(function):
+            function = contextmanager(function)
+        manager: Any = function(*arguments)
+        if hasattr(manager, "__aenter__"):
+            return await stack.enter_async_context(manager)
+        return stack.enter_context(manager)

@@ -1,0 +1,85 @@
+"""Connects the official MCP client to a server, a URL or a command."""
+
+import asyncio
+import os
+import shlex
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from types import MappingProxyType
+from typing import Any
+
+import anyio
+import mcp
+from anyio.streams.memory import MemoryObjectSendStream
+from mcp.client._transport import TransportStreams
+from mcp.shared.message import SessionMessage
+from mcp.types import jsonrpc_message_adapter
+
+from .protocol import messages
+from .server import Server
+from .transports.session import Session
+
+
+def connect(target: Server | str | Sequence[str | os.PathLike[str]], **options: Any) -> mcp.Client:
+    """An `mcp.Client`, to be entered with `async with`.
+
+    Args:
+        target: A Server, which is then served in this process; an MCP URL; or a command that serves on
+            stdio, which inherits this process's environment.
+        **options: Passed to `mcp.Client`.
+    """
+    if isinstance(target, Server):
+        return mcp.Client(_in_process(target), **options)
+    if isinstance(target, str):
+        if target.lower().startswith(("http://", "https://")):
+            return mcp.Client(target, **options)
+        target = (
+            [word.strip('"') for word in shlex.split(target, posix=False)]
+            if os.name == "nt"
+            else shlex.split(target)
+        )
+    program, *arguments = [os.fspath(word) for word in target]
+    return mcp.Client(
+        mcp.StdioServerParameters(command=program, args=arguments, env=dict(os.environ)), **options
+    )
+
+
+class _Inbox:
+    """The channel to a client in this process. Messages pass as bytes, exactly as on a pipe."""
+
+    headers: Mapping[str, str] = MappingProxyType({})
+
+    def __init__(self, stream: MemoryObjectSendStream[SessionMessage | Exception]) -> None:
+        self._stream = stream
+
+    def send(self, message: bytes) -> None:
+        with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
+            self._stream.send_nowait(
+                SessionMessage(jsonrpc_message_adapter.validate_json(message, by_name=False))
+            )
+
+    def finish(self, reply: bytes | None, status: int = 200) -> None:
+        if reply is not None:
+            self.send(reply)
+
+
+@asynccontextmanager
+async def _in_process(server: Server) -> AsyncIterator[TransportStreams]:
+    to_client, from_server = anyio.create_memory_object_stream[SessionMessage | Exception](float("inf"))
+    to_server, from_client = anyio.create_memory_object_stream[SessionMessage](float("inf"))
+    session = Session(server._service, asyncio.get_running_loop())
+    inbox = _Inbox(to_client)
+
+    async def serve() -> None:
+        async for sent in from_client:
+            data = sent.message.model_dump_json(by_alias=True, exclude_unset=True)
+            session.receive(messages.parse(data.encode()), inbox)
+
+    with to_client, from_server, to_server, from_client:
+        async with server._service.lifespan.hold():
+            serving = asyncio.create_task(serve())
+            try:
+                yield from_server, to_server
+            finally:
+                serving.cancel()
+                await session.close(grace=0)

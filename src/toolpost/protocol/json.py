@@ -1,0 +1,61 @@
+"""JSON with a limit on nesting, and ways to point at a value in a message."""
+
+import gc
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import msgspec
+
+MAX_DEPTH = 128
+
+Object = dict[str, Any]
+Location = tuple[str | int, ...]
+
+encode = msgspec.json.Encoder().encode
+_decode = msgspec.json.Decoder().decode
+
+
+class TooDeep(ValueError):
+    def __init__(self) -> None:
+        super().__init__(f"JSON is nested more than {MAX_DEPTH} levels deep")
+
+
+def decode(data: bytes) -> Any:
+    """Raises ValueError for anything but JSON within the limit."""
+    try:
+        value = _decode(data)
+    except RecursionError:
+        raise TooDeep from None
+    if len(data) > 2 * MAX_DEPTH and data.count(b"[") + data.count(b"{") > MAX_DEPTH:
+        for depth, _ in enumerate(levels(value)):
+            if depth > MAX_DEPTH:
+                raise TooDeep
+    return value
+
+
+def levels(value: Any) -> Iterator[list[Any]]:
+    """Plain JSON data, breadth first: the value, then its members, then theirs."""
+    level = [value]
+    while level:
+        yield level
+        level = gc.get_referents(*level)  # the members of every list and dict, at C speed
+
+
+def brief(value: Any, limit: int = 80) -> str:
+    """A value as JSON on one line, cut short to quote in a message."""
+    try:
+        text = encode(value[:limit] if isinstance(value, (str, list)) else value).decode()
+    except UnicodeEncodeError:
+        text = ascii(value)
+    return text if len(text) <= limit else f"{text[:limit]}..."
+
+
+def pointer(location: Sequence[str | int]) -> str:
+    """A location as programmers write it: `order.items[2].sku`."""
+    steps = (
+        f".{step}"
+        if isinstance(step, str) and step.isidentifier() and len(step) <= 80
+        else f"[{brief(step)}]"
+        for step in location
+    )
+    return "".join(steps).removeprefix(".")

@@ -1,0 +1,129 @@
+"""JSON-RPC messages to and from bytes."""
+
+import codecs
+import json as lenient_json
+import re
+from typing import Any
+
+from msgspec import Struct
+
+from . import json
+from .errors import INVALID_PARAMS, INVALID_REQUEST, PARSE_ERROR, ProtocolError
+from .json import Object
+
+MAX_BYTES = 16 * 1024 * 1024
+EDGE_BYTES = 256  # how much of each end of a refused message is searched for its id
+
+Id = int | str
+
+_ID = rb'"id"\s*:\s*(-?(?:0|[1-9]\d*)|"[ !#-\[\]-~]*")\s*'
+_PLAIN_MEMBERS = rb'(?:\s*"(?:jsonrpc|method)"\s*:\s*"[^"\\]*"\s*,)*\s*'
+_LEADING_ID = re.compile(rb"\s*\{" + _PLAIN_MEMBERS + _ID + b",")
+_TRAILING_ID = re.compile(rb",\s*" + _ID + rb"\}\s*\Z")
+
+
+class Request(Struct, gc=False):
+    """A request or, without an id, a notification."""
+
+    id: Id | None
+    method: str
+    params: Object
+
+
+class Response(Struct):
+    """The client's answer to a request of ours."""
+
+    id: Id | None
+    result: Any
+    error: Any
+
+
+class Invalid(Struct):
+    """Input that is no message, with its id where that could be read."""
+
+    id: Id | None
+    error: ProtocolError
+
+
+Incoming = Request | Response | Invalid
+
+
+def parse(data: bytes) -> Incoming:
+    try:
+        value = json.decode(data.removeprefix(codecs.BOM_UTF8))
+    except json.TooDeep as error:
+        return _refused(data, data, f"The {error}. Send a flatter value.")
+    except ValueError as error:
+        return _unreadable(data, error)
+    return _classify(value)
+
+
+def too_large(head: bytes, tail: bytes) -> Invalid:
+    """The refusal of a message of which only the two ends were kept."""
+    return _refused(head, tail, f"The message is larger than {MAX_BYTES >> 20} MB. Send the data in parts.")
+
+
+def result(id: Id | None, result: Object) -> bytes:
+    return json.encode({"jsonrpc": "2.0", "id": id, "result": result})
+
+
+def error(id: Id | None, error: ProtocolError, *, null_id: bool = False) -> bytes:
+    body: Object = {"code": error.code, "message": error.message}
+    if error.data is not None:
+        body["data"] = error.data
+    if id is None and not null_id:
+        return json.encode({"jsonrpc": "2.0", "error": body})
+    return json.encode({"jsonrpc": "2.0", "id": id, "error": body})
+
+
+def notification(method: str, params: Object) -> bytes:
+    return json.encode({"jsonrpc": "2.0", "method": method, "params": params})
+
+
+def is_id(value: Any) -> bool:
+    return type(value) is int or type(value) is str
+
+
+def _classify(value: Any) -> Incoming:
+    if type(value) is not dict:
+        return _invalid(None, f"A message must be one JSON object; got {json.brief(value)}.")
+    id = value.get("id")
+    if "method" not in value and ("result" in value or "error" in value):
+        return Response(id if is_id(id) else None, value.get("result"), value.get("error"))
+    if "id" in value and not is_id(id):
+        return _invalid(None, f'"id" must be a string or an integer; got {json.brief(id)}.')
+    if value.get("jsonrpc") != "2.0":
+        return _invalid(id, 'The message needs "jsonrpc": "2.0".')
+    method, params = value.get("method"), value.get("params")
+    if type(method) is not str:
+        return _invalid(id, 'The message needs a "method" that is a string, such as "tools/list".')
+    if type(params) is not dict:
+        if params is not None and id is not None:
+            return _invalid(id, f'"params" must be an object; got {json.brief(params)}.', INVALID_PARAMS)
+        params = {}
+    return Request(id, method, params)
+
+
+def _invalid(id: Id | None, message: str, code: int = INVALID_REQUEST) -> Invalid:
+    return Invalid(id, ProtocolError(code, message))
+
+
+def _refused(head: bytes, tail: bytes, message: str) -> Invalid:
+    """Refuse without parsing. Clients put the id first or last, and wait for ever unless it is echoed."""
+    found = _LEADING_ID.match(head[:EDGE_BYTES]) or _TRAILING_ID.search(tail[-EDGE_BYTES:])
+    return _invalid(json.decode(found[1]) if found else None, message)
+
+
+def _unreadable(data: bytes, error: ValueError) -> Invalid:
+    try:
+        lenient_json.loads(data.decode("utf-8-sig"))
+    except (ValueError, RecursionError):
+        return _invalid(None, f"The message is not JSON in UTF-8 ({error}). Fix it and resend.", PARSE_ERROR)
+    # Real clients produce these, JavaScript ones by cutting a string inside an emoji.
+    refusal = _refused(
+        data,
+        data,
+        "The message holds NaN, a number out of range or half a surrogate pair. Take it out and resend.",
+    )
+    refusal.error.code = PARSE_ERROR
+    return refusal

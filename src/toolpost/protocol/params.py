@@ -1,0 +1,70 @@
+"""Reads the fields of a request's `params`, refusing those of the wrong kind."""
+
+from collections.abc import Collection
+from typing import Any, NamedTuple, TypeVar
+
+from . import json, messages
+from .errors import INVALID_PARAMS, UNSUPPORTED_VERSION, ProtocolError
+from .json import Object
+from .messages import Id
+from .revisions import CAPABILITIES_KEY, HANDSHAKE, LOG_LEVEL_KEY, LOG_LEVELS, STATELESS, VERSION_KEY
+
+T = TypeVar("T")
+
+_KINDS: dict[type, str] = {str: "a string", dict: "an object", list: "an array", bool: "true or false"}
+
+
+class Envelope(NamedTuple):
+    """What a request must be read in the light of."""
+
+    revision: str
+    capabilities: Object
+    log_level: str | None
+
+
+def field(
+    params: Object, key: str, kind: type[T], default: T | None = None, choices: Collection[T] = ()
+) -> T:
+    """A field, which is required unless it has a default."""
+    value: Any = params.get(key)
+    if type(value) is kind and (not choices or value in choices):
+        return value
+    if value is None and default is not None:
+        return default
+    wanted = f"one of {', '.join(map(str, choices))}" if choices else _KINDS[kind]
+    got = "it is missing" if value is None else f"got {json.brief(value)}"
+    raise ProtocolError(INVALID_PARAMS, f'"{key}" must be {wanted}; {got}.')
+
+
+def stated_version(params: Object) -> Any:
+    """The revision that a stateless request names, or None."""
+    meta = params.get("_meta")
+    return meta.get(VERSION_KEY) if type(meta) is dict else None
+
+
+def envelope_of(params: Object, handshake: Envelope | None) -> tuple[Envelope, Id | None]:
+    """The request's own envelope, or else the one from the handshake; and its progress token."""
+    meta = field(params, "_meta", dict, {})
+    token = meta.get("progressToken")
+    if token is not None and not messages.is_id(token):
+        raise ProtocolError(INVALID_PARAMS, '"progressToken" must be a string or an integer.')
+    if VERSION_KEY not in meta:
+        if handshake is not None:
+            return handshake, token
+        raise ProtocolError(
+            INVALID_PARAMS,
+            f'The request names no revision. Put "{VERSION_KEY}" and "{CAPABILITIES_KEY}" in params._meta, '
+            'or send "initialize" first.',
+        )
+    version, capabilities = field(meta, VERSION_KEY, str), field(meta, CAPABILITIES_KEY, dict)
+    if version not in STATELESS:
+        raise ProtocolError(
+            UNSUPPORTED_VERSION,
+            f"The revision {json.brief(version)} is not served this way. Name {STATELESS[-1]} in _meta, "
+            f'or send "initialize" for {HANDSHAKE[0]} to {HANDSHAKE[-1]}.',
+            {"supported": STATELESS, "requested": version},
+        )
+    level = (
+        field(meta, LOG_LEVEL_KEY, str, choices=LOG_LEVELS) if meta.get(LOG_LEVEL_KEY) is not None else None
+    )
+    return Envelope(version, capabilities, level), token

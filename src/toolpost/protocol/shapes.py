@@ -1,0 +1,103 @@
+"""Results and listings in the shape that a revision knows."""
+
+from typing import Any
+
+from . import revisions
+from .content import Audio, Content, EmbeddedResource, Image, Message, ResourceLink, Result, Text
+from .errors import (
+    INTERNAL_ERROR,
+    INVALID_PARAMS,
+    RESOURCE_NOT_FOUND,
+    BadArguments,
+    CallerError,
+    ProtocolError,
+    ToolError,
+)
+from .json import Object
+
+ERROR_KEY = "toolpost/error"
+
+_LISTED_SINCE = {
+    "annotations": revisions.TOOL_ANNOTATIONS,
+    "title": revisions.TITLES,
+    "outputSchema": revisions.STRUCTURED_CONTENT,
+}
+
+
+def present(**fields: Any) -> Object:
+    """The fields that have a value: on the wire an optional field is absent, never null."""
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+def listing(item: Object, revision: str) -> Object:
+    return {key: value for key, value in item.items() if revision >= _LISTED_SINCE.get(key, "")}
+
+
+def result(method: str, result: Result[Any], revision: str) -> Object:
+    body: Object
+    if method == "tools/call":
+        body = {"content": [_block(part, revision) for part in result.content], "isError": result.is_error}
+        if result.structured is not None and revision >= revisions.STRUCTURED_CONTENT:
+            body["structuredContent"] = result.structured
+    elif method == "resources/read":
+        body = {"contents": [_contents(part) for part in result.content]}
+    else:
+        body = {"messages": [_message(part, revision) for part in result.content]}
+    if result.meta:
+        body["_meta"] = result.meta
+    return body
+
+
+def failure(method: str, name: str, error: ToolError, revision: str) -> Object:
+    """A tool's failure as a result. Any other failure is raised as a ProtocolError."""
+    details = {ERROR_KEY: present(kind=error.kind, retryAfter=error.retry_after, data=error.data)}
+    if method == "tools/call":
+        if isinstance(error, BadArguments) and revision < revisions.ARGUMENT_ERRORS_AS_RESULTS:
+            raise ProtocolError(INVALID_PARAMS, str(error), details)
+        return result(method, Result(str(error), is_error=True, meta=details), revision)
+    if not isinstance(error, CallerError):
+        raise ProtocolError(INTERNAL_ERROR, str(error), details)
+    if method == "prompts/get":
+        raise ProtocolError(INVALID_PARAMS, str(error), details)
+    code = RESOURCE_NOT_FOUND if revision in revisions.HANDSHAKE else INVALID_PARAMS
+    raise ProtocolError(code, str(error), {"uri": name, **details})
+
+
+def _block(part: Content, revision: str) -> Object:
+    block: Object
+    match part:
+        case str():
+            return {"type": "text", "text": part}
+        case Text(text):
+            block = {"type": "text", "text": text}
+        case Image(data, mime_type):
+            block = {"type": "image", "data": data, "mimeType": mime_type}
+        case Audio(data, mime_type) if revision >= revisions.AUDIO:
+            block = {"type": "audio", "data": data, "mimeType": mime_type}
+        case Audio(data, mime_type):
+            text = f"[Audio left out, since this client takes none: {mime_type}, {len(data)} bytes.]"
+            block = {"type": "text", "text": text}
+        case EmbeddedResource():
+            block = {"type": "resource", "resource": _contents(part)}
+        case ResourceLink(uri, name, description, mime_type, size) if revision >= revisions.RESOURCE_LINKS:
+            extras = present(description=description, mimeType=mime_type, size=size)
+            block = {"type": "resource_link", "uri": uri, "name": name or uri, **extras}
+        case ResourceLink(uri, name, description):
+            block = {"type": "text", "text": "\n".join(filter(None, (f"Resource: {uri}", name, description)))}
+        case _:
+            raise TypeError(f"Content must be text or a content block, not {type(part).__name__}.")
+    if part.annotations:
+        block["annotations"] = part.annotations
+    return block
+
+
+def _contents(part: Content) -> Object:
+    if not isinstance(part, EmbeddedResource):
+        raise TypeError(f"A resource's content must be an EmbeddedResource, not {type(part).__name__}.")
+    form = "text" if isinstance(part.content, str) else "blob"
+    return {**present(uri=part.uri, mimeType=part.mime_type), form: part.content}
+
+
+def _message(part: Content, revision: str) -> Object:
+    message = part if isinstance(part, Message) else Message(part)
+    return {"role": message.role, "content": _block(message.content, revision)}

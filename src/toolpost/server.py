@@ -1,0 +1,161 @@
+"""The server that an author builds."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, Unpack, overload
+
+from .calls.call import Call, Middleware
+from .calls.exchange import Exchange, NoChannel
+from .calls.values import to_json
+from .catalog import prompts, resources, tools
+from .catalog.lifespan import Lifespan
+from .catalog.mount import Mount
+from .catalog.nearest import suggestion
+from .catalog.prompts import PromptOptions
+from .catalog.resources import ResourceOptions
+from .catalog.service import Service
+from .catalog.tools import ToolOptions
+from .protocol.content import Result
+from .protocol.errors import SetupError
+
+if TYPE_CHECKING:
+    from .transports.http.app import HttpApp
+
+F = TypeVar("F", bound=Callable[..., Any])
+M = TypeVar("M", bound=Middleware)
+
+
+class Server:
+    """Tools, resources and prompts, served over MCP.
+
+    Args:
+        name: What clients call the server.
+        version: The server's own version.
+        instructions: Advice for the model on using the server as a whole.
+        lifespan: A context manager function or generator, sync or async, that may take the server. It runs
+            around serving, and what it yields is `ctx.state`.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        version: str = "0.0.0",
+        instructions: str | None = None,
+        lifespan: Callable[..., Any] | None = None,
+    ) -> None:
+        self.name = name
+        self._service = Service(
+            {"name": name, "version": str(version)}, instructions, Lifespan(lifespan, self)
+        )
+
+    def __repr__(self) -> str:
+        return f"Server({self.name!r})"
+
+    @overload
+    def tool(self, function: F, /, **options: Unpack[ToolOptions]) -> F: ...
+    @overload
+    def tool(self, name: str = ..., /, **options: Unpack[ToolOptions]) -> Callable[[F], F]: ...
+    def tool(self, function: Any = None, /, **options: Any) -> Any:
+        """Decorator, bare or called: serve a function as a tool. The function is left as it is."""
+        return _decorate(self.add_tool, function, options)
+
+    @overload
+    def prompt(self, function: F, /, **options: Unpack[PromptOptions]) -> F: ...
+    @overload
+    def prompt(self, name: str = ..., /, **options: Unpack[PromptOptions]) -> Callable[[F], F]: ...
+    def prompt(self, function: Any = None, /, **options: Any) -> Any:
+        """Decorator, bare or called: serve a function as a prompt."""
+        return _decorate(self.add_prompt, function, options)
+
+    def resource(self, uri: str, **options: Unpack[ResourceOptions]) -> Callable[[F], F]:
+        """Decorator: serve a function at a URI, or at every URI that a template matches."""
+        if callable(uri):
+            raise SetupError('A resource needs a URI: write @server.resource("notes://today").')
+        return lambda function: self.add_resource(uri, function, **options)
+
+    def add_tool(self, function: F, /, **options: Unpack[ToolOptions]) -> F:
+        _check_options(options, ToolOptions)
+        self._service.tools.add(tools.tool(function, options))
+        return function
+
+    def add_prompt(self, function: F, /, **options: Unpack[PromptOptions]) -> F:
+        _check_options(options, PromptOptions)
+        self._service.prompts.add(prompts.prompt(function, options))
+        return function
+
+    def add_resource(self, uri: str, function: F, /, **options: Unpack[ResourceOptions]) -> F:
+        _check_options(options, ResourceOptions)
+        self._service.resources.add(resources.resource(uri, function, options))
+        return function
+
+    def remove_tool(self, name: str) -> None:
+        self._service.tools.remove(name)
+
+    def remove_prompt(self, name: str) -> None:
+        self._service.prompts.remove(name)
+
+    def remove_resource(self, uri: str) -> None:
+        self._service.resources.remove(uri)
+
+    def use(self, middleware: M) -> M:
+        """Add `async def middleware(call, next)` around every call, read and prompt; first is outermost."""
+        self._service.use(middleware)
+        return middleware
+
+    def mount(self, other: "Server", prefix: str | None = None) -> None:
+        """Serve all that `other` has or later gets, through its own middleware and lifespan."""
+        Mount(self._service, other._service, prefix).attach()
+
+    async def call(self, name: str, arguments: Mapping[str, Any] | None = None) -> Result[Any]:
+        """Call a tool as a client would, through the middleware. A failure is raised."""
+        exchange = Exchange(asyncio.get_running_loop(), NoChannel())
+        call = Call("tools/call", name, to_json(arguments or {}, "the arguments"), exchange)
+        async with self._service.lifespan.hold():
+            return await self._service.handle(call)
+
+    def http_app(
+        self, *, allowed_hosts: Iterable[str] = (), allowed_origins: Iterable[str] = ()
+    ) -> "HttpApp":
+        """An ASGI application that serves `/mcp`, to loopback hosts and origins and to those listed."""
+        from .transports.http.app import HttpApp
+
+        return HttpApp(self._service, allowed_hosts, allowed_origins)
+
+    def run(
+        self,
+        transport: Literal["stdio", "http"] = "stdio",
+        *,
+        host: str = "127.0.0.1",
+        port: int = 8000,
+        allowed_hosts: Iterable[str] = (),
+        allowed_origins: Iterable[str] = (),
+    ) -> None:
+        """Serve until input ends or the process is told to stop. Child processes are then stopped too."""
+        if transport == "stdio":
+            from .transports import stdio
+
+            stdio.run(self._service)
+        elif transport == "http":
+            from .transports.http import listener
+
+            app = self.http_app(allowed_hosts=allowed_hosts, allowed_origins=allowed_origins)
+            listener.run(app, self.name, host, port)
+        else:
+            raise SetupError(f'There is no transport "{transport}". Use "stdio" or "http".')
+
+
+def _decorate(add: Callable[..., Any], first: Any, options: dict[str, Any]) -> Any:
+    if isinstance(first, str):
+        options = {"name": first, **options}
+    elif first is not None:
+        return add(first, **options)
+    return lambda function: add(function, **options)
+
+
+def _check_options(options: Mapping[str, object], known: type) -> None:
+    for option in options:
+        if option not in known.__annotations__:
+            raise SetupError(
+                f'There is no option "{option}". {suggestion(option, known.__annotations__, "option")}'
+            )

@@ -1,0 +1,59 @@
+"""The little of ASGI that the endpoint needs."""
+
+from collections.abc import Awaitable, Callable, Iterable, MutableMapping
+from typing import Any
+
+from ...protocol import messages
+from ...protocol.errors import INVALID_REQUEST, ProtocolError
+from ...protocol.messages import Id
+
+Scope = MutableMapping[str, Any]
+Event = MutableMapping[str, Any]
+Receive = Callable[[], Awaitable[Event]]
+Send = Callable[[Event], Awaitable[None]]
+Header = tuple[bytes, bytes]
+
+_JSON = (b"content-type", b"application/json")
+
+
+class Refusal(Exception):
+    """Ends a request with an HTTP error, whose body is a JSON-RPC error."""
+
+    def __init__(
+        self, status: int, error: ProtocolError | str, id: Id | None = None, headers: Iterable[Header] = ()
+    ) -> None:
+        self.status = status
+        self.body = messages.error(
+            id, ProtocolError(INVALID_REQUEST, error) if isinstance(error, str) else error
+        )
+        self.headers = headers
+
+
+class Disconnected(Exception):
+    """The client left before its request had arrived."""
+
+
+async def read_body(receive: Receive, declared_length: str) -> bytes:
+    chunks, size = [], 0
+    while True:
+        event = await receive()
+        if event["type"] == "http.disconnect":
+            raise Disconnected
+        chunks.append(event.get("body", b""))
+        size += len(chunks[-1])
+        if size > messages.MAX_BYTES or (
+            declared_length.isdecimal() and int(declared_length) > messages.MAX_BYTES
+        ):
+            refused = messages.too_large(chunks[0], b"")
+            raise Refusal(413, refused.error, refused.id)
+        if not event.get("more_body"):
+            return b"".join(chunks)
+
+
+async def respond(send: Send, status: int, body: bytes, headers: Iterable[Header] = ()) -> None:
+    """Send a whole response, of JSON or empty."""
+    all_headers = [(b"content-length", b"%d" % len(body)), *headers]
+    if body:
+        all_headers.append(_JSON)
+    await send({"type": "http.response.start", "status": status, "headers": all_headers})
+    await send({"type": "http.response.body", "body": body})

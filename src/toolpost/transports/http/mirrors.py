@@ -1,0 +1,42 @@
+"""Checks the headers that repeat parts of a stateless request, since proxies route by them."""
+
+import base64
+from collections.abc import Mapping
+
+from ...protocol import json
+from ...protocol.errors import HEADER_MISMATCH, ProtocolError
+from ...protocol.messages import Request
+from .asgi import Refusal
+
+_NAMED_BY = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
+
+
+def check(request: Request, version: str, headers: Mapping[str, str]) -> None:
+    _expect(request, "MCP-Protocol-Version", headers.get("mcp-protocol-version"), version)
+    _expect(request, "Mcp-Method", headers.get("mcp-method"), request.method)
+    name = request.params.get(_NAMED_BY.get(request.method, ""))
+    if request.method in _NAMED_BY and isinstance(name, str):
+        _expect(request, "Mcp-Name", _decoded(request, "Mcp-Name", headers.get("mcp-name")), name)
+
+
+def _expect(request: Request, header: str, sent: str | None, wanted: str) -> None:
+    if sent != wanted:
+        got = "it is missing" if sent is None else f"got {json.brief(sent)}"
+        raise _mismatch(request, f"The header {header} must be {json.brief(wanted)}, as in the body; {got}.")
+
+
+def _decoded(request: Request, header: str, value: str | None) -> str | None:
+    if value is None:
+        return None
+    try:
+        if value.startswith("=?base64?") and value.endswith("?="):
+            return base64.b64decode(value[9:-2], validate=True).decode()
+        return value.encode("ascii").decode()
+    except ValueError:
+        raise _mismatch(
+            request, f"The header {header} must be ASCII, or =?base64?<UTF-8 in Base64>?=."
+        ) from None
+
+
+def _mismatch(request: Request, message: str) -> Refusal:
+    return Refusal(400, ProtocolError(HEADER_MISMATCH, message), request.id)

@@ -1,0 +1,127 @@
+"""MCP over stdin and stdout: one message per line."""
+
+import asyncio
+from collections.abc import Mapping
+from types import MappingProxyType
+
+from ..catalog.service import Service
+from ..protocol import messages
+from ..protocol.messages import EDGE_BYTES, MAX_BYTES, Incoming
+from . import process, streams
+from .pipes import open_pipes
+from .session import Session
+
+GRACE_SECONDS = 2.0
+MAX_BACKLOG_BYTES = 32 * 1024 * 1024  # of unread output; past it, reading waits and notices are dropped
+
+
+def run(service: Service) -> None:
+    process.run(_serve(service, *streams.claim()))
+
+
+async def _serve(service: Service, source: int, sink: int) -> None:
+    async with service.lifespan.hold():
+        connection = Connection(service, source, sink)
+        process.on_stop_signal(connection.ended.set)
+        await connection.serve()
+
+
+class Lines:
+    """Cuts a stream into messages. Of a line over the limit it keeps only the two ends."""
+
+    def __init__(self) -> None:
+        self._partial = bytearray()
+        self._too_large = False
+
+    def feed(self, data: bytes) -> list[Incoming]:
+        *lines, rest = data.split(b"\n")
+        found: list[Incoming] = []
+        for line in lines:
+            if self._partial:
+                self._keep(line)
+                line, too_large = bytes(self._partial), self._too_large
+                self._partial, self._too_large = bytearray(), False
+                if too_large:
+                    found.append(messages.too_large(line, line))
+                    continue
+            if line and not line.isspace():
+                found.append(messages.parse(line))
+        if rest:
+            self._keep(rest)
+        return found
+
+    def _keep(self, data: bytes) -> None:
+        self._partial += data
+        if self._too_large or len(self._partial) > MAX_BYTES:
+            self._too_large = True
+            del self._partial[EDGE_BYTES:-EDGE_BYTES]
+
+
+class Connection:
+    """The channel of every request on the pipes."""
+
+    headers: Mapping[str, str] = MappingProxyType({})
+
+    def __init__(self, service: Service, source: int, sink: int) -> None:
+        self.ended = asyncio.Event()
+        self._loop = asyncio.get_running_loop()
+        self._session = Session(service, self._loop)
+        self._pipes = open_pipes(self._loop, source, sink, self)
+        self._lines = Lines()
+        self._ready: list[bytes] = []
+        self._reading = False
+        self._progressed = asyncio.Event()
+
+    async def serve(self) -> None:
+        self._regulate()
+        await self.ended.wait()
+        self._regulate()
+        await self._session.close(GRACE_SECONDS)
+        self._flush()
+        try:
+            while self._pipes.backlog:
+                self._progressed.clear()
+                await asyncio.wait_for(self._progressed.wait(), GRACE_SECONDS)
+        except TimeoutError:
+            pass  # nobody is reading
+
+    def received(self, data: bytes) -> None:
+        if self.ended.is_set():
+            return
+        for message in self._lines.feed(data or b"\n"):
+            self._session.receive(message, self)
+        if not data:
+            self.ended.set()
+            self._regulate()
+
+    def written(self) -> None:
+        self._progressed.set()
+        self._regulate()
+
+    def send(self, message: bytes) -> None:
+        if self._pipes.backlog < MAX_BACKLOG_BYTES:
+            self._ready.append(message)
+            self._flush()
+
+    def finish(self, reply: bytes | None, status: int = 200) -> None:
+        if reply is None:
+            return
+        self._ready.append(reply)
+        if not self._session.running:
+            self._flush()
+        elif len(self._ready) == 1:  # others may finish in this turn of the loop, and share the write
+            self._loop.call_soon(self._flush)
+
+    def _flush(self) -> None:
+        if self._ready:
+            ready, self._ready = self._ready, []
+            ready.append(b"")
+            self._pipes.write(b"\n".join(ready))
+            if self._pipes.backlog >= MAX_BACKLOG_BYTES:
+                self._regulate()
+
+    def _regulate(self) -> None:
+        reading = not self.ended.is_set() and self._pipes.backlog < MAX_BACKLOG_BYTES
+        if reading != self._reading:
+            self._reading = reading
+            self._pipes.set_reading(reading)
