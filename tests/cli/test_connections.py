@@ -1,24 +1,22 @@
-"""URLs and commands that go wrong."""
+"""Connections that go wrong."""
 
 import socket
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
-import pytest
+
+def test_a_missing_command(refusal):
+    assert "Command not found: no-such-program" in refusal("list", "--", "no-such-program")
 
 
-@pytest.mark.parametrize(
-    ("command", "expected"),
-    [
-        (["no-such-program"], "Command not found: no-such-program"),
-        ([sys.executable, "-c", "pass"], "exited before it answered"),
-        ([sys.executable, "-c", "import sys; sys.stdin.read()"], "did not answer in 1 s"),
-    ],
-    ids=["missing", "dies", "silent"],
-)
-def test_a_command_that_serves_nothing(refusal, command, expected):
-    assert expected in refusal("list", "--timeout", "1", "--", *command)
+def test_a_command_that_dies_at_start(refusal):
+    assert "exited before it answered" in refusal("list", "--", sys.executable, "-c", "pass")
+
+
+def test_a_command_that_never_answers(refusal):
+    silent = [sys.executable, "-c", "import sys; sys.stdin.read()"]
+    assert "did not answer in 1 s" in refusal("list", "--timeout", "1", "--", *silent)
 
 
 def test_a_server_that_dies_in_a_call(refusal):
@@ -49,3 +47,15 @@ def test_a_wrong_path(refusal):
         line = refusal("list", f"http://127.0.0.1:{site.server_port}/")
         site.shutdown()
     assert "usually /mcp" in line
+
+
+def test_a_failed_lifespan_is_not_taken_for_silence(refusal, tmp_path):
+    (tmp_path / "mcp.py").write_text(
+        "import contextlib, toolpost\n"
+        "@contextlib.asynccontextmanager\n"
+        "async def lifespan():\n"
+        "    raise TimeoutError('no database')\n"
+        "    yield\n"
+        "server = toolpost.Server('s', lifespan=lifespan)\n"
+    )
+    assert "failed to start (TimeoutError: no database)" in refusal("list", "mcp.py", cwd=tmp_path)

@@ -63,3 +63,8 @@ def test_a_command_cannot_be_served(refusal):
 
 def test_folder_options_need_a_folder(refusal):
     assert "not a folder" in refusal("serve", "shop.py", "--exclude", "*.log")
+
+
+def test_python_dash_m_takes_no_library_from_the_working_folder(tmp_path):
+    (tmp_path / "click.py").write_text("raise SystemExit(9)")
+    assert subprocess.run([sys.executable, "-m", "toolpost", "--help"], cwd=tmp_path).returncode == 0

@@ -1,7 +1,7 @@
 """A verb's standard output: UTF-8 in any locale, exact in a pipe, and harmless on a terminal."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import msgspec
 
@@ -41,19 +41,18 @@ class Output:
     def json(self, value: object) -> None:
         self.line(msgspec.json.format(msgspec.json.encode(value)).decode())
 
-    def table(self, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    def table(self, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+        """Draw a table and a blank line. An empty column is left out."""
         from rich import box
         from rich.console import Console
-        from rich.table import Column, Table
+        from rich.table import Table
         from rich.text import Text
 
-        table = Table(
-            *(Column(heading, overflow="fold") for heading in headings),
-            box=box.HORIZONTALS,
-            show_lines=True,
-            border_style="dim",
-        )
-        table.columns[0].style = "cyan"
+        shown = [index for index in range(len(headings)) if any(row[index] for row in rows)]
+        ruled = any("\n" in cell for row in rows for cell in row)
+        table = Table(box=box.HORIZONTALS, show_edge=False, show_lines=ruled, border_style="dim")
+        for index in shown:
+            table.add_column(headings[index], overflow="fold", style=None if index else "cyan")
         for row in rows:
-            table.add_row(*(Text(visible(cell)) for cell in row))
-        Console(file=self._file).print(table)
+            table.add_row(*(Text(visible(row[index])) for index in shown))
+        Console(file=self._file).print(table, "")

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, TypeVar
 
-import toolpost
+from toolpost import SetupError
 from toolpost.targets import Target
 
 if TYPE_CHECKING:
@@ -18,23 +18,25 @@ CONNECT_SECONDS = 20  # the client waits 10 on a server that ignores `server/dis
 
 def use(target: Target, action: Callable[["Client"], Awaitable[T]], timeout: float | None = None) -> T:
     """Connect, run the action and disconnect. Raises `SetupError`."""
-    from toolpost.targets import failures  # imports the client, before the target's folder can hide it
+    # Imported late because they are slow, but before the target's folder can hide a library.
+    from toolpost import connect
+    from toolpost.targets import failures
 
     logging.getLogger("mcp").setLevel(logging.CRITICAL)  # it logs tracebacks of what we explain
     server = target.resolve()
-    seconds = timeout or CONNECT_SECONDS
-    connected = False
 
     async def run() -> T:
-        nonlocal connected
-        async with asyncio.timeout(seconds) as deadline, toolpost.connect(server) as client:
-            connected = True
-            if timeout is None:
-                deadline.reschedule(None)
-            return await action(client)
+        seconds = timeout or CONNECT_SECONDS
+        deadline = asyncio.timeout(seconds)
+        explain = failures.while_connecting
+        try:
+            async with deadline, connect(server) as client:
+                explain = failures.while_using
+                if timeout is None:
+                    deadline.reschedule(None)
+                return await action(client)
+        except Exception as error:
+            cause = failures.Overdue(f"{seconds:g} s") if deadline.expired() else failures.root_cause(error)
+            raise SetupError(explain(target, cause)) from error
 
-    try:
-        return asyncio.run(run())
-    except Exception as error:
-        explain = failures.while_using if connected else failures.while_connecting
-        raise toolpost.SetupError(explain(target, failures.root_cause(error), seconds)) from error
+    return asyncio.run(run())

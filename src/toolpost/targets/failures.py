@@ -8,54 +8,52 @@ from toolpost import SetupError
 from toolpost.targets import Target
 
 
+class Overdue(Exception):
+    """Our own time limit, which is the message, has passed. A `TimeoutError` could be the target's."""
+
+
 def root_cause(error: BaseException) -> BaseException:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     return error
 
 
-def while_connecting(target: Target, error: BaseException, seconds: float) -> str:
-    name = target.text
-    match error:
-        case TimeoutError():
-            return (
-                f"{name} did not answer in {seconds:g} s. Check that it is an MCP server, or raise --timeout."
-            )
-        case FileNotFoundError() if target.command:
-            return f"Command not found: {target.command[0]}. Install it, or give its full path."
-        case OSError() if target.command:
-            return (
-                f"Cannot start {target.command[0]}: {error.strerror}. "
-                "Name a program, as in: -- python server.py"
-            )
-        case ConnectionClosedError() if target.command:
-            return f"{name} exited before it answered. Run it alone to see why; it must serve MCP on stdio."
-        case httpx2.TransportError() | httpx2.InvalidURL():
-            return (
-                f"Cannot connect to {name} ({_words(error)}). "
-                "Check the address, and that the server is running."
-            )
-        case MCPError() if target.is_remote and not target.command:
-            return (
-                f"{name} did not answer as an MCP server ({_words(error)}). "
-                "Check the URL; its path is usually /mcp."
-            )
-    return f"{name} failed to start: {_words(error)}"
+def while_connecting(target: Target, error: BaseException) -> str:
+    if isinstance(error, Overdue):
+        return f"{target.text} did not answer in {error}. Check that it serves MCP, or raise --timeout."
+    if target.command:
+        return _command_failure(target.text, target.command[0], error)
+    if target.is_remote:
+        return _url_failure(target.text, error)
+    return f"{target.text} failed to start ({_words(error)}). Check the server's lifespan."
 
 
-def while_using(target: Target, error: BaseException, seconds: float) -> str:
+def while_using(target: Target, error: BaseException) -> str:
     match error:
-        case TimeoutError():
+        case Overdue():
             return (
-                f"No answer in {seconds:g} s; the request may still take effect. "
-                "Raise --timeout to wait longer."
+                f"No answer in {error}; the request may still take effect. To wait longer, raise --timeout."
             )
         case ConnectionClosedError() | httpx2.TransportError():
-            return (
-                f"Lost the connection to {target.text}; the request may have taken effect. "
-                "See the server's log."
-            )
+            return f"Lost the connection to {target.text}; the request may have taken effect. See its log."
     return _words(error)
+
+
+def _command_failure(command: str, program: str, error: BaseException) -> str:
+    match error:
+        case FileNotFoundError():
+            return f"Command not found: {program}. Install it, or give its full path."
+        case OSError():
+            return f"Cannot start {program}: {error.strerror}. Name a program, as in: -- python server.py"
+        case ConnectionClosedError():
+            return f"{command} exited before it answered. Run it alone to see why; it must serve on stdio."
+    return f"{command} did not answer as an MCP server ({_words(error)}). Check the command."
+
+
+def _url_failure(url: str, error: BaseException) -> str:
+    if isinstance(error, MCPError):
+        return f"{url} did not answer as an MCP server ({error}). Check the URL; its path is usually /mcp."
+    return f"Cannot connect to {url} ({_words(error)}). Check the address, and that the server is running."
 
 
 def _words(error: BaseException) -> str:
