@@ -57,7 +57,7 @@ async def test_a_page_from_either_end(folder, ending, encoding, offset, limit, f
     folder.write({"a.log": ("\r\n".join(lines) + ending).encode(encoding)})
     body, notices = split(await folder.call("read_file", path="a.log", offset=offset, limit=limit))
     assert body.split("\n") == lines[first - 1 : last]
-    assert notices.startswith(f"Lines {first}-{last} of 10 lines")
+    assert notices.startswith(f"Lines {first}-{last} in a file of 10 lines")
     assert (f"Continue with offset={last + 1}." in notices) == (last < 10)
 
 
@@ -163,7 +163,7 @@ async def test_both_ends_of_a_log_of_gigabytes(folder):
     tail = await folder.call("read_file", path="huge.log", offset=-2)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert head.startswith("early\nearly\n[Lines 1-2 of 5,368,")
+    assert head.startswith("early\nearly\n[Lines 1-2 in a file of 5,368,")
     assert tail.startswith("late\nthe end\n[2 lines (bytes 5,368,")
     assert peak < 10_000_000
 

@@ -34,7 +34,7 @@ class Walk:
     ) -> None:
         self.root = root
         self.start = start
-        self.is_cut = False
+        self._is_late = False
         self._budget = budget
         self._use_ignore_files = use_ignore_files
         self._depth = depth
@@ -47,12 +47,14 @@ class Walk:
             yield self.start
             return
         queue = deque([(self.start, self._rules_above(), 1)])
-        while queue and not self.must_stop():
+        while queue and self._room >= 0:
             folder, rules, depth = queue.popleft()
             prefix = folder.path and folder.path + "/"
             items = self._scan(folder)
             rules = self._rules_in(prefix, rules, [item.name for item in items if item.name in IGNORE_FILES])
             for item in items:
+                if self.must_stop():
+                    return
                 path, kind = prefix + item.name, _kind(item)
                 if not (self._shows_link(path) if kind == "link" else self.root.shows(path, kind)):
                     continue
@@ -71,8 +73,6 @@ class Walk:
         for entry in self:
             if entry.kind == "folder" or (wanted and not wanted(entry)):
                 continue
-            if self.must_stop():
-                return
             if entry.kind == "link":
                 self.skip(entry, "as links (give one as path to follow it)")
                 continue
@@ -86,9 +86,8 @@ class Walk:
 
     def must_stop(self) -> bool:
         """Ask before each piece of work; a yes marks the walk as cut."""
-        if self._budget.is_spent() or self._room < 0:
-            self.is_cut = True
-        return self.is_cut
+        self._is_late = self._budget.is_spent()
+        return self._is_late
 
     def skip(self, entry: Entry, why: str, detail: str = "") -> None:
         self._skipped[why] += 1
@@ -98,7 +97,7 @@ class Walk:
     def notices(self, *, found: bool) -> list[str]:
         """What was left out. Routine skips are named only if nothing was found, and otherwise counted."""
         notices = []
-        if self.is_cut or self._room < 0:
+        if self._is_late or self._room < 0:
             limit = f"{MAX_ENTRIES:,} entries" if self._room < 0 else "its time limit"
             notices.append(f"Cut: the walk stopped at {limit}, so totals are partial. Give a deeper path.")
         for why, number in self._skipped.items():

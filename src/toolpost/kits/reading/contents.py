@@ -100,6 +100,8 @@ def _content_facts(entry: Entry, file: File) -> dict[str, str]:
         if text.encoding != "utf-8":
             break
     facts["encoding"] = text.encoding + (" with BOM" if text.start else "")
+    if file.size > MAX_COUNTED_BYTES:
+        facts["encoding"] += " (judging by its start)"
     head = text.units(text.read(text.start, BLOCK))
     if feeds := head.count("\n"):
         facts["line ends"] = {0: "LF", feeds: "CRLF"}.get(head.count("\r\n"), "LF and CRLF")

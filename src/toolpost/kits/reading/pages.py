@@ -26,7 +26,7 @@ def read_page(text: Text, offset: int, limit: int, byte_offset: int | None, budg
     else:
         start, stop = lines.skip_forwards(text, origin, max(offset - 1, 0), budget), size
     total = lines.count_lines(text) if size <= MAX_COUNTED_BYTES else None
-    extent = count(size, "byte") if total is None else f"{count(total, 'line')}, {count(size, 'byte')}"
+    extent = count(size, "byte") if total is None else f"{count(total, 'line')} ({count(size, 'byte')})"
     if start >= stop:
         raise CallerError(
             f"There is no text that far: the file has {extent}.",
@@ -98,7 +98,7 @@ def _whereabouts(
     span = f"Lines {first:,}-{first + shown - 1:,}" if first else count(shown, "line")
     if not first or starts_in_line or ends_in_line:
         span += f" (bytes {start:,}-{end:,})"
-    sentences = [f"{span} of {extent}."]
+    sentences = [f"{span} in a file of {extent}."]
     if starts_in_line or ends_in_line:
         sentences.append("A line is cut, so only part of it is here.")
     if end < text.file.size:
