@@ -1,10 +1,10 @@
 """Python values become plain JSON data, or an error that says where they cannot."""
 
 import dataclasses
+import functools
 import math
 import os
 import sys
-from collections import deque
 from collections.abc import Callable, Iterator, Mapping, MappingView, Sequence, Set
 from typing import Any
 
@@ -63,9 +63,9 @@ def _convert(value: Any, location: Location) -> Any:
     except tables.RepeatedLabel as error:
         raise _Unfit(location, str(error)) from None
     except (TypeError, ValueError):
-        if not _is_model(value):
-            raise _Unfit(location, f"a value of type {type(value).__name__}") from None
-        simpler = value.model_dump(by_alias=True, warnings=False)
+        if _is_model(value):  # look for a more exact place
+            _encode(_convert(value.model_dump(by_alias=True, warnings=False), location), location)
+        raise _Unfit(location, f"a value of type {type(value).__name__}") from None
     return _convert(simpler, location)
 
 
@@ -79,7 +79,7 @@ def _key(key: Any, location: Location) -> str:
 def _simplify(value: Any) -> Any:
     """One step towards JSON for a type that msgspec does not know."""
     if _is_model(value):
-        return value.__pydantic_serializer__.to_python(value, mode="json", by_alias=True, warnings=False)
+        return _dump(value)
     if tables.is_known(type(value)):
         return tables.simplify(value)
     if isinstance(value, os.PathLike):
@@ -91,7 +91,7 @@ def _simplify(value: Any) -> Any:
     for number in (int, float):
         if isinstance(value, number):
             return number(value)
-    if isinstance(value, Sequence | Set | MappingView | deque):
+    if isinstance(value, Sequence | Set | MappingView):
         return list(value)  # type: ignore[arg-type]
     if "pydantic" in sys.modules and not isinstance(value, Iterator):
         return sys.modules["pydantic_core"].to_jsonable_python(value)  # URLs, addresses, masked secrets
@@ -99,21 +99,38 @@ def _simplify(value: Any) -> Any:
 
 
 def _is_model(value: Any) -> bool:
-    return hasattr(type(value), "model_dump")
+    return hasattr(type(value), "__pydantic_serializer__") and hasattr(value, "model_dump")
 
 
-def _encode(data: Any) -> bytes:
+def _dump(model: Any) -> Any:
+    dump = model.__pydantic_serializer__.to_python
+    unchecked = dump(model, warnings=False) if _has_untyped_part(model.__class__) else None
+    if unchecked and any(_is_not_finite(item) for _, item in _walk(unchecked, ())):
+        raise ValueError("In an untyped field, pydantic would write NaN as null.")
+    return dump(model, mode="json", by_alias=True, warnings=False, fallback=_simplify)
+
+
+@functools.cache
+def _has_untyped_part(model: Any) -> bool:
+    return any(item == {"type": "any"} for _, item in _walk(model.__pydantic_core_schema__, ()))
+
+
+def _encode(data: Any, start: Location = ()) -> bytes:
     try:
         text = json.encode(data)
     except UnicodeEncodeError:
-        location, _ = _find(data, _is_broken_text)
+        location, _ = _find(data, start, _is_broken_text)
         raise _Unfit(location, "text that is not valid Unicode") from None
     if b"null" in text:  # which is also what msgspec writes for NaN and the infinities
         for level in json.levels(data):
             if not all(map(math.isfinite, filter(float.__instancecheck__, level))):
-                location, number = _find(data, lambda item: type(item) is float and not math.isfinite(item))
+                location, number = _find(data, start, _is_not_finite)
                 raise _Unfit(location, "NaN" if math.isnan(number) else "infinity")
     return text
+
+
+def _is_not_finite(value: Any) -> bool:
+    return isinstance(value, float) and not math.isfinite(value)
 
 
 def _is_broken_text(value: Any) -> bool:
@@ -121,8 +138,8 @@ def _is_broken_text(value: Any) -> bool:
     return any(isinstance(text, str) and text.encode(errors="ignore").decode() != text for text in texts)
 
 
-def _find(data: Any, wanted: Callable[[Any], bool]) -> tuple[Location, Any]:
-    return next(found for found in _walk(data, ()) if wanted(found[1]))
+def _find(data: Any, start: Location, wanted: Callable[[Any], bool]) -> tuple[Location, Any]:
+    return next(found for found in _walk(data, start) if wanted(found[1]))
 
 
 def _walk(data: Any, location: Location) -> Iterator[tuple[Location, Any]]:

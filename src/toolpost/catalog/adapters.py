@@ -34,8 +34,9 @@ def adapt(hint: Any, packages: Container[str] = (), *, output: bool = False) -> 
             raise
         try:
             return (_with_msgspec if uses_pydantic else _with_pydantic)(hint, packages, output)
-        except TypeError:
-            raise reason from None
+        except TypeError as second:
+            is_union = "Type unions" in str(reason)  # pydantic takes more unions, so its reason matters
+            raise (second if is_union else reason) from None
 
 
 def _with_msgspec(hint: Any, packages: Container[str], output: bool) -> Adapter:

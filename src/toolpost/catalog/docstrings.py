@@ -8,6 +8,7 @@ from docstring_parser import DocstringStyle, ParseError, parse
 _TITLES = (
     r"Args|Arguments|Parameters|Params|Keyword Args|Keyword Arguments|Attributes|参数|参数说明|參數|属性|字段"
 )
+_NAMES = r"\w+(?:, *\w+)* *(?:[:：].*)?(?:\n|\Z)(?!-{3})"
 _INDENTED = r"(?:\n*[ \t]+\S.*(?:\n|\Z))"
 
 # Only these parts are cut out and parsed, so that nothing else the author wrote is lost.
@@ -15,7 +16,7 @@ _SECTIONS = {
     DocstringStyle.GOOGLE: re.compile(rf"^(?:{_TITLES}) ?[:：] *\n(?P<body>{_INDENTED}+)", re.M),
     DocstringStyle.NUMPYDOC: re.compile(
         rf"^(?:{_TITLES}|Other Parameters) *\n-{{3,}} *\n"
-        rf"(?P<body>(?:\n*[\w*, ]+(?:[:：].*)?(?:\n|\Z)(?!-{{3}}){_INDENTED}*)+)",
+        rf"(?P<body>(?:\n*{_NAMES}{_INDENTED}+|{_NAMES})+)",
         re.M,
     ),
     DocstringStyle.REST: re.compile(

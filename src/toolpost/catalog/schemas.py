@@ -64,10 +64,10 @@ def for_output(schema: Object, definitions: Object) -> Object:
     described: Object = objects[0] if len(objects) == 1 else {"additionalProperties": bool(objects)}
     properties = dict(described.get("properties", {}))
     rest = described.get("additionalProperties", True)
-    for key, extra in (("result", _any_of(others) if others else None), ("notice", _NOTICE)):
-        if extra is not None:
-            own = properties.get(key, rest)
-            properties[key] = extra if own is False else _any_of([{} if own is True else own, extra])
+    added = {"result": _any_of(others), "notice": _NOTICE} if others else {"notice": _NOTICE}
+    for key, extra in added.items():
+        own: Any = properties.get(key, rest)
+        properties[key] = extra if own is False else _any_of([{} if own is True else own, extra])
     root = {"type": "object", "properties": properties}
     if isinstance(rest, dict):
         root["additionalProperties"] = rest

@@ -137,7 +137,8 @@ def _replace(name: str, stream: io.TextIOWrapper) -> None:
     """Replace a stream in `sys`, and in the log handlers that already hold it."""
     old = getattr(sys, name)
     if old is not None:
-        old.flush()
+        with contextlib.suppress(OSError):
+            old.flush()
     setattr(sys, name, stream)
     for logger in (logging.root, *logging.root.manager.loggerDict.values()):
         for handler in getattr(logger, "handlers", ()):
