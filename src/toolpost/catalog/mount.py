@@ -1,5 +1,6 @@
 """One server inside another. Its entries are mirrored, and their calls pass through its own chain."""
 
+import copy
 import re
 from typing import Any
 
@@ -81,8 +82,9 @@ class Mount:
         else:
             name = call.name.removeprefix(f"{self._prefix}_")
         result = await self._child.handle(replace(call, name=name))
-        content = [self._relinked(part) for part in result.content]
-        return Result(content, result.structured, is_error=result.is_error, meta=result.meta)
+        result = copy.copy(result)
+        result.content = [self._relinked(part) for part in result.content]
+        return result
 
     def _relinked(self, part: Content) -> Content:
         """The part with its URI as clients know it, if that is one of the child's resources."""

@@ -44,8 +44,7 @@ class Output:
         return self._of_data(value)
 
     def _of_data(self, value: Any) -> Result[Any]:
-        data, text = to_json_and_text(value, "the result", self._check)
-        return Result(text.decode(), data if type(data) is dict else {"result": data})
+        return Result.of_json(*to_json_and_text(value, "the result", self._check))
 
     def _by_hand(self, given: Result[Any]) -> Result[Any]:
         has_data = not given.is_error and (given.structured is not None or self._rule is not None)

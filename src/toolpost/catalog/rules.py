@@ -11,9 +11,10 @@ Results are never repaired, but keys that their type does not declare are left o
 import contextlib
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from fractions import Fraction
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -105,6 +106,12 @@ class Rule:
             return False
         return not self.tests or all(test(value, argument) for test, argument in self.tests)
 
+    def takes_all(self, values: Sequence[Any]) -> bool:
+        """Whether many values surely fit as they are. Asking by column lets C do the looping."""
+        if not self.tests:
+            return self.kinds.issuperset(map(type, values))
+        return all(map(self.admits, values))
+
     def resembles(self, value: Any) -> bool:
         """Whether the value seems meant for this side of a union."""
         return self.admits(value)
@@ -134,11 +141,16 @@ class Array(Rule):
         self.first = [rules.compile(schema) for schema in self.schema.get("prefixItems", ())]
         self.rest = rules.compile(self.schema.get("items") or {})
 
+    def takes_all(self, values: Sequence[Any]) -> bool:
+        if self.first or not super().takes_all(values):
+            return False
+        return not any(values) or self.rest.takes_all(list(chain.from_iterable(values)))
+
     def fit(self, value: Any) -> Any:
         if type(value) not in self.kinds:
             return self.mend(value)
         faults = [] if self.admits(value) else mismatch(value, self.schema).faults
-        if self.first or not self.rest.plain.issuperset(map(type, value)):
+        if self.first or not self.rest.takes_all(value):
             value, first, rest = list(value), self.first, self.rest
             for index, item in enumerate(value):
                 try:
@@ -163,6 +175,26 @@ class Record(Rule):
         others = self.schema.get("additionalProperties", True)
         self.others = None if others is False else rules.compile({} if others is True else others)
         self.keys = rules.compile(self.schema["propertyNames"]) if "propertyNames" in self.schema else None
+
+    def takes_all(self, values: Sequence[Any]) -> bool:
+        if self.keys is not None or not super().takes_all(values):
+            return False
+        if not self.fields and self.others is not None:
+            return not any(values) or self.others.takes_all(
+                list(chain.from_iterable(map(dict.values, values)))
+            )
+        unchecked = sum(map(len, values))
+        for key, rule in self.fields.items():
+            try:
+                column = list(map(operator.itemgetter(key), values))
+            except KeyError:
+                if key in self.required:
+                    return False
+                column = [value[key] for value in values if key in value]
+            if column and not rule.takes_all(column):
+                return False
+            unchecked -= len(column)
+        return unchecked == 0
 
     def resembles(self, value: Any) -> bool:
         return (
@@ -235,6 +267,14 @@ class Union(Rule):
         self.kinds = frozenset().union(*(option.kinds for option in self.options))
         self.plain = frozenset().union(*(option.plain for option in self.options))
         self.is_text = any(option.is_text for option in self.options)
+
+    def takes_all(self, values: Sequence[Any]) -> bool:
+        for kind in set(map(type, values)) - self.plain:
+            column = [value for value in values if type(value) is kind]
+            options = [option for option in self.options if kind in option.kinds]
+            if len(options) != 1 or not options[0].takes_all(column):
+                return False
+        return True
 
     def fit(self, value: Any) -> Any:
         if type(value) in self.plain:

@@ -4,6 +4,8 @@ from typing import Any, Generic, Literal, TypeVar
 
 from msgspec import Struct
 
+from . import json
+
 T = TypeVar("T")
 
 
@@ -67,7 +69,7 @@ class Result(Generic[T]):
         meta: Sent as `_meta`, for client programs.
     """
 
-    __slots__ = ("content", "is_error", "meta", "structured")
+    __slots__ = ("_encoded", "_structured", "content", "is_error", "meta")
 
     def __init__(
         self,
@@ -78,9 +80,32 @@ class Result(Generic[T]):
         meta: dict[str, Any] | None = None,
     ) -> None:
         self.content: list[Content] = list(content) if isinstance(content, (list, tuple)) else [content]
-        self.structured = structured
         self.is_error = is_error
         self.meta = meta
+        self._structured = structured
+        self._encoded: bytes | None = None
+
+    @classmethod
+    def of_json(cls, data: Any, encoded: bytes) -> "Result[Any]":
+        """Both halves from plain data and its encoding, which is kept so that it is made only once."""
+        is_object = type(data) is dict
+        result: Result[Any] = Result([encoded.decode()], data if is_object else {"result": data})
+        result._encoded = encoded if is_object else b'{"result":%b}' % encoded
+        return result
+
+    @property
+    def structured(self) -> T | None:
+        self._encoded = None  # whoever holds the data may change it
+        return self._structured
+
+    @structured.setter
+    def structured(self, value: T | None) -> None:
+        self._structured, self._encoded = value, None
+
+    def structured_json(self) -> bytes | None:
+        if self._encoded is None and self._structured is not None:
+            return json.encode(self._structured)
+        return self._encoded
 
     @property
     def text(self) -> str:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from msgspec import Raw
+
 from . import revisions
 from .content import Audio, Content, EmbeddedResource, Image, Message, ResourceLink, Result, Text
 from .errors import (
@@ -37,8 +39,8 @@ def result(method: str, result: Result[Any], revision: str) -> Object:
     body: Object
     if method == "tools/call":
         body = {"content": [_block(part, revision) for part in result.content], "isError": result.is_error}
-        if result.structured is not None and revision >= revisions.STRUCTURED_CONTENT:
-            body["structuredContent"] = result.structured
+        if revision >= revisions.STRUCTURED_CONTENT and (structured := result.structured_json()):
+            body["structuredContent"] = Raw(structured)
     elif method == "resources/read":
         body = {"contents": [_contents(part) for part in result.content]}
     else:
