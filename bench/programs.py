@@ -18,9 +18,7 @@ PACKAGES = {  # program: its package in Debian, and in Homebrew
 def need(program: str) -> None:
     if not shutil.which(program):
         debian, homebrew = PACKAGES[program]
-        raise BenchError(
-            f"{program} is missing. Install it: apt install {debian}, or brew install {homebrew}"
-        )
+        raise BenchError(f"{program} is missing. Install it: apt install {debian}, or brew install {homebrew}")
 
 
 def install_python(folder: Path) -> None:

@@ -122,9 +122,7 @@ def memory(contender: Contender, revision: str) -> Iterator[Callable[[int], floa
         with _connected(contender, revision) as connection:
             for work in (wire.ADD, wire.ADD_SYNC, wire.ORDERS):
                 connection.rate(work, in_flight=1, seconds=0.01)
-            return (
-                int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(connection.process.pid)])) / 1024
-            )
+            return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(connection.process.pid)])) / 1024
 
     yield sample
 

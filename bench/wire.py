@@ -43,9 +43,7 @@ def request(revision: str, method: str, number: int | str, **params: object) -> 
 
 def initialize() -> bytes:
     client = {"name": "bench", "version": "1"}
-    return request(
-        HANDSHAKE, "initialize", "open", protocolVersion=HANDSHAKE, capabilities={}, clientInfo=client
-    )
+    return request(HANDSHAKE, "initialize", "open", protocolVersion=HANDSHAKE, capabilities={}, clientInfo=client)
 
 
 def call_template(revision: str, work: Work) -> bytes:

@@ -7,6 +7,12 @@ settings.register_profile("seeded", derandomize=True, database=None, deadline=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def private_store(tmp_path_factory):
+    """Keep tests, and the servers that they start, out of the user's own store."""
+    os.environ["TOOLPOST_STORE"] = str(tmp_path_factory.mktemp("store") / "store.sqlite3")
+
+
 @pytest.fixture(scope="session")
 def anyio_backend():
     return "asyncio"

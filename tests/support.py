@@ -84,9 +84,7 @@ class Stdio:
         self.process.wait()
 
     def send(self, message):
-        self.process.stdin.write(
-            message if isinstance(message, bytes) else json.dumps(message).encode() + b"\n"
-        )
+        self.process.stdin.write(message if isinstance(message, bytes) else json.dumps(message).encode() + b"\n")
         self.process.stdin.flush()
 
     def read(self):
@@ -170,9 +168,7 @@ class Http:
 
     def session(self, revision, capabilities=None, path="/mcp"):
         """Shake hands, and return the headers for later requests."""
-        response = self.post(
-            request("initialize", hello(revision, capabilities), revision=revision), path=path
-        )
+        response = self.post(request("initialize", hello(revision, capabilities), revision=revision), path=path)
         assert response.reply["result"]["protocolVersion"] == revision
         version = revision if revision >= "2025-06-18" else None
         return {"Mcp-Session-Id": response.headers["mcp-session-id"], "MCP-Protocol-Version": version}

@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 from .calls.call import Call
 from .calls.context import Context
-from .protocol.content import Audio, EmbeddedResource, Image, Message, ResourceLink, Result, Text
+from .calls.questions import Answer, Ask, InputRequired, Roots, Sample
+from .catalog.mirrored import Header
+from .protocol.content import Audio, CacheHint, EmbeddedResource, Image, Message, ResourceLink, Result, Text
 from .protocol.errors import CallerError, DependencyError, ProtocolError, ServerError, SetupError, ToolError
 from .server import Server
 
@@ -24,17 +26,24 @@ else:
 
 
 __all__ = [
+    "Answer",
+    "Ask",
     "Audio",
+    "CacheHint",
     "Call",
     "CallerError",
     "Context",
     "DependencyError",
     "EmbeddedResource",
+    "Header",
     "Image",
+    "InputRequired",
     "Message",
     "ProtocolError",
     "ResourceLink",
     "Result",
+    "Roots",
+    "Sample",
     "Server",
     "ServerError",
     "SetupError",

@@ -17,7 +17,7 @@ from mcp.types import jsonrpc_message_adapter
 
 from .protocol import messages
 from .server import Server
-from .transports.session import Session
+from .transports.session import Duplex
 
 
 def connect(target: Server | str | Sequence[str | os.PathLike[str]], **options: Any) -> mcp.Client:
@@ -34,14 +34,10 @@ def connect(target: Server | str | Sequence[str | os.PathLike[str]], **options: 
         if target.lower().startswith(("http://", "https://")):
             return mcp.Client(target, **options)
         target = (
-            [word.strip('"') for word in shlex.split(target, posix=False)]
-            if os.name == "nt"
-            else shlex.split(target)
+            [word.strip('"') for word in shlex.split(target, posix=False)] if os.name == "nt" else shlex.split(target)
         )
     program, *arguments = [os.fspath(word) for word in target]
-    return mcp.Client(
-        mcp.StdioServerParameters(command=program, args=arguments, env=dict(os.environ)), **options
-    )
+    return mcp.Client(mcp.StdioServerParameters(command=program, args=arguments, env=dict(os.environ)), **options)
 
 
 class _Inbox:
@@ -52,11 +48,10 @@ class _Inbox:
     def __init__(self, stream: MemoryObjectSendStream[SessionMessage | Exception]) -> None:
         self._stream = stream
 
-    def send(self, message: bytes) -> None:
+    def send(self, message: bytes) -> bool:
         with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
-            self._stream.send_nowait(
-                SessionMessage(jsonrpc_message_adapter.validate_json(message, by_name=False))
-            )
+            self._stream.send_nowait(SessionMessage(jsonrpc_message_adapter.validate_json(message, by_name=False)))
+        return True
 
     def finish(self, reply: bytes | None, status: int = 200) -> None:
         if reply is not None:
@@ -67,13 +62,12 @@ class _Inbox:
 async def _in_process(server: Server) -> AsyncIterator[TransportStreams]:
     to_client, from_server = anyio.create_memory_object_stream[SessionMessage | Exception](float("inf"))
     to_server, from_client = anyio.create_memory_object_stream[SessionMessage](float("inf"))
-    session = Session(server._service, asyncio.get_running_loop())
-    inbox = _Inbox(to_client)
+    session = Duplex(server._service, _Inbox(to_client))
 
     async def serve() -> None:
         async for sent in from_client:
             data = sent.message.model_dump_json(by_alias=True, exclude_unset=True)
-            session.receive(messages.parse(data.encode()), inbox)
+            session.take(messages.parse(data.encode()))
 
     with to_client, from_server, to_server, from_client:
         async with server._service.lifespan.hold():

@@ -1,22 +1,28 @@
 """The server that an author builds."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Mapping
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, Unpack, overload
 
 from .calls.call import Call, Middleware
 from .calls.exchange import Exchange, NoChannel
 from .calls.values import to_json
-from .catalog import prompts, resources, tools
+from .catalog import entry, prompts, resources, tools
+from .catalog.changes import Change
+from .catalog.completions import Completions
+from .catalog.entry import EntryOptions
 from .catalog.lifespan import Lifespan
 from .catalog.mount import Mount
 from .catalog.nearest import suggestion
-from .catalog.prompts import PromptOptions
 from .catalog.resources import ResourceOptions
-from .catalog.service import Service
+from .catalog.service import Profile, Service
 from .catalog.tools import ToolOptions
-from .protocol.content import Result
+from .protocol.content import NO_CACHING, CacheHint, Result
 from .protocol.errors import SetupError
+from .protocol.json import Object
+from .protocol.shapes import present
+from .store.store import Store
 
 if TYPE_CHECKING:
     from .transports.http.app import HttpApp
@@ -34,6 +40,10 @@ class Server:
         instructions: Advice for the model on using the server as a whole.
         lifespan: A context manager function or generator, sync or async, that may take the server. It runs
             around serving, and what it yields is `ctx.state`.
+        store: The SQLite file for shared state. By default `TOOLPOST_STORE`, or one in the user's state folder.
+        title, description, website_url, icons: How hosts show the server to people.
+        page_size: Entries in a page of a list. By default there is one page, since some hosts read no more.
+        cache_hint: How long clients may keep the lists.
     """
 
     def __init__(
@@ -43,11 +53,20 @@ class Server:
         version: str = "0.0.0",
         instructions: str | None = None,
         lifespan: Callable[..., Any] | None = None,
+        store: str | os.PathLike[str] | None = None,
+        title: str | None = None,
+        description: str | None = None,
+        website_url: str | None = None,
+        icons: Sequence[str | Object] = (),
+        page_size: int | None = None,
+        cache_hint: CacheHint = NO_CACHING,
     ) -> None:
+        if page_size is not None and page_size < 1:
+            raise SetupError("page_size must be at least 1, or None for a single page.")
         self.name = name
-        self._service = Service(
-            {"name": name, "version": str(version)}, instructions, Lifespan(lifespan, self)
-        )
+        shown = present(title=title, description=description, websiteUrl=website_url, icons=entry.icons(icons))
+        profile = Profile({"name": name, "version": str(version), **shown}, instructions, page_size, cache_hint)
+        self._service = Service(profile, Lifespan(lifespan, self), Store(name, store))
 
     def __repr__(self) -> str:
         return f"Server({self.name!r})"
@@ -61,9 +80,9 @@ class Server:
         return _decorate(self.add_tool, function, options)
 
     @overload
-    def prompt(self, function: F, /, **options: Unpack[PromptOptions]) -> F: ...
+    def prompt(self, function: F, /, **options: Unpack[EntryOptions]) -> F: ...
     @overload
-    def prompt(self, name: str = ..., /, **options: Unpack[PromptOptions]) -> Callable[[F], F]: ...
+    def prompt(self, name: str = ..., /, **options: Unpack[EntryOptions]) -> Callable[[F], F]: ...
     def prompt(self, function: Any = None, /, **options: Any) -> Any:
         """Decorator, bare or called: serve a function as a prompt."""
         return _decorate(self.add_prompt, function, options)
@@ -74,13 +93,28 @@ class Server:
             raise SetupError('A resource needs a URI: write @server.resource("notes://today").')
         return lambda function: self.add_resource(uri, function, **options)
 
+    def complete(self, target: str, argument: str) -> Callable[[F], F]:
+        """Decorator: suggest values for an argument of the prompt or URI template `target`.
+
+        The function takes `value`, the text typed so far, and any of the other arguments by name.
+        """
+        found = self._service.prompts.peek(target) or self._service.resources.peek(target)
+        if found is None or not isinstance(completions := found.completer, Completions):
+            raise SetupError(f'This server has no prompt or template "{target}" of its own. Register that first.')
+
+        def add(function: F) -> F:
+            completions.add(argument, function)
+            return function
+
+        return add
+
     def add_tool(self, function: F, /, **options: Unpack[ToolOptions]) -> F:
         _check_options(options, ToolOptions)
         self._service.tools.add(tools.tool(function, options))
         return function
 
-    def add_prompt(self, function: F, /, **options: Unpack[PromptOptions]) -> F:
-        _check_options(options, PromptOptions)
+    def add_prompt(self, function: F, /, **options: Unpack[EntryOptions]) -> F:
+        _check_options(options, EntryOptions)
         self._service.prompts.add(prompts.prompt(function, options))
         return function
 
@@ -98,6 +132,10 @@ class Server:
     def remove_resource(self, uri: str) -> None:
         self._service.resources.remove(uri)
 
+    def resource_updated(self, uri: str) -> None:
+        """Tell the clients that subscribed to a resource that it has changed. Safe from any thread."""
+        self._service.changes.publish(Change("resources", uri))
+
     def use(self, middleware: M) -> M:
         """Add `async def middleware(call, next)` around every call, read and prompt; first is outermost."""
         self._service.use(middleware)
@@ -114,9 +152,7 @@ class Server:
         async with self._service.lifespan.hold():
             return await self._service.handle(call)
 
-    def http_app(
-        self, *, allowed_hosts: Iterable[str] = (), allowed_origins: Iterable[str] = ()
-    ) -> "HttpApp":
+    def http_app(self, *, allowed_hosts: Iterable[str] = (), allowed_origins: Iterable[str] = ()) -> "HttpApp":
         """An ASGI application that serves `/mcp`, to loopback hosts and origins and to those listed."""
         from .transports.http.app import HttpApp
 
@@ -156,6 +192,4 @@ def _decorate(add: Callable[..., Any], first: Any, options: dict[str, Any]) -> A
 def _check_options(options: Mapping[str, object], known: type) -> None:
     for option in options:
         if option not in known.__annotations__:
-            raise SetupError(
-                f'There is no option "{option}". {suggestion(option, known.__annotations__, "option")}'
-            )
+            raise SetupError(f'There is no option "{option}". {suggestion(option, known.__annotations__, "option")}')

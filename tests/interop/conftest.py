@@ -64,9 +64,7 @@ def python(mode):
         async with mcp.Client(server, mode=mode) as client:
             assert client.protocol_version == REVISIONS[mode]
             tools = wire(await client.list_tools())["tools"]
-            return {"tools": tools} | {
-                label: wire(await client.call_tool(*call)) for label, call in calls.items()
-            }
+            return {"tools": tools} | {label: wire(await client.call_tool(*call)) for label, call in calls.items()}
 
     return lambda server, calls: asyncio.run(run(server, calls))
 

@@ -30,9 +30,7 @@ class Booking:
 @server.tool
 def book(guest: str, arrives: date, nights: int = 1, room: Room = Room.SINGLE) -> Booking:
     check_in = datetime.combine(arrives, time(15), UTC)
-    return Booking(
-        UUID(int=1), guest, room, arrives + timedelta(nights), check_in, Decimal("80.10") * nights, None
-    )
+    return Booking(UUID(int=1), guest, room, arrives + timedelta(nights), check_in, Decimal("80.10") * nights, None)
 
 
 @server.tool

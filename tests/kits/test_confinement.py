@@ -137,9 +137,7 @@ async def test_secrets_are_hidden_and_other_dotfiles_are_not(folder):
 
 
 async def test_include_and_exclude_bind_every_tool(folder):
-    folder.write(
-        dict.fromkeys(["a.md", "a.py", "docs/b.txt", "docs/Café/c.md", "ca.pem", "docs/.env"], "a\n")
-    )
+    folder.write(dict.fromkeys(["a.md", "a.py", "docs/b.txt", "docs/Café/c.md", "ca.pem", "docs/.env"], "a\n"))
     folder.link("link.md", "a.py")
     folder.options = {"include": ["*.md", "docs/", "*.pem"], "exclude": ["cafe\u0301", "!ca.pem"]}
     assert await folder.find() == ["a.md", "ca.pem", "docs/", "docs/b.txt"]
@@ -240,3 +238,18 @@ def test_what_cannot_be_read_is_named():
     assert "shut.py cannot be read: permission denied" in read
     assert "vault/ cannot be read: permission denied" in listing
     assert name not in child.stdout
+
+
+async def test_copies_of_secrets_are_hidden(folder):
+    copies = [".env~", "#.env#", "prod.env.bak", "secrets.yaml.bak", "tls.key.old", "secrets/db", "bare.git/config"]
+    folder.write(dict.fromkeys([*copies, "notes.txt.bak"], "a\n"))
+    assert await folder.find() == ["notes.txt.bak"]
+
+
+async def test_paths_and_globs_as_models_write_them(folder):
+    folder.write(dict.fromkeys(["a.py", "b.txt", "c.md"], "a\n"))
+    for arguments, found in [
+        ({"pattern": f"{folder.path}/*.py"}, "a.py"),
+        ({"pattern": "*.py, *.txt", "path": "/"}, "a.py\nb.txt"),
+    ]:
+        assert (await folder.server.call("find_files", arguments)).text.endswith(f"found.\n{found}")

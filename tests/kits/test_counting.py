@@ -50,9 +50,7 @@ def cloc(path):
     report = json.loads(subprocess.check_output(["cloc", "--json", "--skip-uniqueness", "."], cwd=path))
     del report["header"]
     report["Total"] = report.pop("SUM")
-    return {
-        name: [row[key] for key in ("nFiles", "code", "comment", "blank")] for name, row in report.items()
-    }
+    return {name: [row[key] for key in ("nFiles", "code", "comment", "blank")] for name, row in report.items()}
 
 
 def figures(row):
@@ -106,9 +104,7 @@ async def test_batches_add_up(folder):
 
 
 async def test_each_half_has_the_figures_and_the_notes(folder):
-    folder.write(
-        {"a.py": "x = 1\n", "huge.js": "x\n" * 5_000_001, "a.unknown": "?", "node_modules/b.js": "x\n"}
-    )
+    folder.write({"a.py": "x = 1\n", "huge.js": "x\n" * 5_000_001, "a.unknown": "?", "node_modules/b.js": "x\n"})
     async with connect(folder.server) as client:
         result = await client.call_tool("scan_code_stats", {})
     text, notes = result.content[0].text, result.structured_content["notes"]
@@ -116,3 +112,9 @@ async def test_each_half_has_the_figures_and_the_notes(folder):
     assert all(note in text for note in notes)
     for words in ["estimates", "bytes: huge.js", "1 as in no known language", "1 by ignore rules"]:
         assert words in " ".join(notes)
+
+
+async def test_a_string_may_end_in_a_backslash(folder):
+    folder.write({"a.js": 'a = "\\\\";\n\n// note\nb = "\\\\\\"";\n\n// note\n'})
+    total = (await folder.server.call("scan_code_stats")).structured["total"]
+    assert (total["code"], total["comments"], total["blanks"]) == (2, 2, 2)

@@ -65,9 +65,7 @@ async def test_a_long_list_is_cut_and_can_be_continued(folder, tool, arguments):
     ],
 )
 async def test_find_takes_a_glob_or_a_keyword(folder, pattern, path, found):
-    folder.write(
-        dict.fromkeys(["src/Main.py", "src/lib/test_a.py", "src/[id].tsx", "三月发票.pdf", "a" * 250], "")
-    )
+    folder.write(dict.fromkeys(["src/Main.py", "src/lib/test_a.py", "src/[id].tsx", "三月发票.pdf", "a" * 250], ""))
     assert await folder.find(pattern, path=path) == found
 
 
@@ -88,9 +86,7 @@ async def test_odd_names_cannot_forge_a_reply_and_can_be_read(folder):
 
 
 async def test_ignore_rules_prune_walks_only(folder):
-    folder.write(
-        {".gitignore": "*.log\r\n/src/gen/\r\n", "../.gitignore": "*.py\n", "src/.ignore": "!keep.log\n"}
-    )
+    folder.write({".gitignore": "*.log\r\n/src/gen/\r\n", "../.gitignore": "*.py\n", "src/.ignore": "!keep.log\n"})
     folder.write(dict.fromkeys(["src/a.py", "src/app.log", "src/keep.log", "src/gen/b.py"], "text"))
     folder.write({"src/node_modules/c.js": ""})
     assert await folder.find(path="src") == ["src/.ignore", "src/a.py", "src/keep.log"]
@@ -122,11 +118,7 @@ async def test_ignore_rules_agree_with_git(folder):
         "[!x].c",
     ]
     globs += ["b/x.c", "a**", "\\#z", "#z", "x.c  ", "**", "a/*/", "[[:alpha:]].h", "**/b/**", "", "/"]
-    files = [
-        f"{parent}{name}"
-        for parent in ["", "a/", "b/", "a/b/", "b/a/"]
-        for name in ["x.c", "y.c", "y.h", "#z"]
-    ]
+    files = [f"{parent}{name}" for parent in ["", "a/", "b/", "a/b/", "b/a/"] for name in ["x.c", "y.c", "y.h", "#z"]]
     for case in range(60):
         folder.write({f"{case}/{file}": "" for file in files})
         for parent in ["", "a/"]:

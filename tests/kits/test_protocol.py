@@ -45,6 +45,7 @@ async def test_an_image_comes_as_an_image(folder):
 
 async def test_the_listing_and_files_are_resources(folder):
     folder.write({"docs/说 明.txt": "订单已经发货".encode("gbk"), "a.json": "{}", "dot.png": PNG})
+    folder.write({"long.txt": "line\n" * 50_000})
     async with connect(folder.server) as client:
 
         async def read(uri):
@@ -53,15 +54,14 @@ async def test_the_listing_and_files_are_resources(folder):
         [listing] = (await client.list_resources()).resources
         assert "docs/" in (await read(listing.uri)).text
         assert "docs/说 明.txt" in (await read("files:///docs")).text
-        assert (await read("files:///docs/%E8%AF%B4%20%E6%98%8E.txt")).text.startswith("订单已经发货")
+        assert (await read("files:///docs/%E8%AF%B4%20%E6%98%8E.txt")).text == "订单已经发货"
+        assert (await read("files:///long.txt")).text == "line\n" * 50_000
         data, image = await read("files:///a.json"), await read("files:///dot.png")
     assert (data.text, data.mime_type) == ("{}", "application/json")
     assert (base64.b64decode(image.blob), image.mime_type) == (PNG, "image/png")
 
 
-@pytest.mark.parametrize(
-    "path", [".env", "%2Eenv", "link", "../app2/a", "%2E%2E%2Fapp2%2Fa", "..%5Capp2%5Ca"]
-)
+@pytest.mark.parametrize("path", [".env", "%2Eenv", "link", "../app2/a", "%2E%2E%2Fapp2%2Fa", "..%5Capp2%5Ca"])
 async def test_resources_are_confined(folder, path):
     folder.write({".env": "SECRET", "../app2/a": "SECRET"})
     folder.link("link", ".env")

@@ -48,9 +48,7 @@ async def test_what_matches(folder, arguments, lines):
     assert [int(row.split(":")[0]) for row in reply.split("\n") if row.startswith("  ")] == lines
 
 
-@pytest.mark.parametrize(
-    ("text", "message"), [("(", "missing \\)"), ("(?=a)", "not a valid"), ("a\nb", "one line")]
-)
+@pytest.mark.parametrize(("text", "message"), [("(", "missing \\)"), ("(?=a)", "not a valid"), ("a\nb", "one line")])
 async def test_a_bad_pattern_is_explained(folder, capfd, text, message):
     with pytest.raises(CallerError, match=message):
         await folder.call("search_files", text=text, regex=True)

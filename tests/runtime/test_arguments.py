@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import Annotated, Any, Generic, Literal, NamedTuple, NewType, NotRequired, TypedDict, TypeVar
 
 import annotated_types
+import fastapi
 import jsonschema
 import msgspec
 import pydantic
 import pytest
 from msgspec import Meta
 from pydantic import Field
+from typing_extensions import TypeAliasType
 
 from toolpost import CallerError, Server, ServerError, connect
 
@@ -95,6 +97,44 @@ class User(pydantic.BaseModel, strict=True):
         return name
 
 
+class Loose(pydantic.BaseModel):
+    tags: Annotated[list[str], pydantic.BeforeValidator(lambda v: v.split(",") if isinstance(v, str) else v)] = []
+    code: Annotated[str, pydantic.StringConstraints(strip_whitespace=True, max_length=3)] = ""
+
+    @pydantic.model_validator(mode="after")
+    def few(self):
+        assert len(self.tags) < 3, "too many tags"
+        return self
+
+
+class Both(pydantic.BaseModel):
+    op: Literal["and"]
+    of: list["Expression"]
+
+
+class Either(pydantic.BaseModel):
+    op: Literal["or"]
+    of: list["Expression"]
+
+
+Expression = Annotated[Both | Either, Field(discriminator="op")]
+
+
+def expression(depth, innermost):
+    return {"op": "or", "of": [expression(depth - 1, innermost)]} if depth else innermost
+
+
+@dataclass
+class Owned:
+    n: int
+    owner: str = field(init=False, default="system")
+
+
+T2 = TypeVar("T2")
+Positive = TypeAliasType("Positive", Annotated[T2, Field(gt=0)], type_params=(T2,))
+Nest = TypeAliasType("Nest", "list[Nest] | int")
+
+
 def serving(hint, default=REQUIRED):
     """A server whose tool has one parameter, and the list of the values that it was given."""
     given = []
@@ -159,6 +199,11 @@ VALID = [
     (list[User], [{"userName": "li", "born": "2000-01-02"}], [User(userName="li", born=dt.date(2000, 1, 2))]),
     (pydantic.HttpUrl, "https://example.test/", pydantic.HttpUrl("https://example.test/")),
     (Annotated[float, Meta(multiple_of=0.5)], 1.5, 1.5),
+    (Annotated[bytes, Field(description="A file.")], "aGk=", b"hi"),
+    (Annotated[str, Meta(pattern=r"^\w+$")], "北京", "北京"),
+    (Annotated[str, Meta(pattern=r"^(?!x)")], "a", "a"),
+    (Owned, {"n": 1}, Owned(1)),
+    (Nest, [[1], 2], [[1], 2]),
 ]
 
 
@@ -188,6 +233,7 @@ async def test_a_value_that_the_schema_accepts_arrives_typed(hint, sent, value):
         (bool, "true", True),
         (Literal[1, 2], "2", 2),
         (int | Literal["auto"], "5", 5),
+        (Loose, {"tags": "a,b", "code": " abc "}, Loose(tags=["a", "b"], code="abc")),
         (Decimal, 19.99, Decimal("19.99")),
         (Decimal | None, 7, Decimal(7)),
         (Item, '{"sku": "a", "count": "2"}', Item("a", 2)),
@@ -206,6 +252,7 @@ async def test_a_blank_means_the_default(blank):
     assert await received(dt.date | None, blank, default=None) is None
     assert await received(Color, blank, default=Color.RED) is Color.RED
     assert await received(int, blank, default=Field(7, ge=1)) == 7
+    assert await received(int, blank, default=fastapi.Query(7)) == 7
     assert await received(str, blank, default="x") == ("x" if blank is None else blank)
     assert await received(int | None, blank, default=10) == (10 if blank == "" else None)
     assert "expected an integer" in await refusal(int, blank)
@@ -250,6 +297,15 @@ async def test_a_blank_means_the_default(blank):
         (Annotated[int, Field(lt=3)], 3, "below 3"),
         (list[Annotated[str, annotated_types.MaxLen(1)]], ["ab"], "length at most 1"),
         (Bounded, {"n": 0}, "above 0"),
+        (Positive[int], 0, "above 0"),
+        (Annotated[int, fastapi.Query(le=10)], 99, "at most 10"),
+        (Annotated[str, Field(pattern=r"^(\w+\s?)+$")], "word " * 50 + "!", "matching"),
+        (Annotated[str, Meta(pattern=r"^(\w+\s?)+$")], "word" * 50 + "!", "matching"),
+        (Loose, {"tags": ["a", "b", "c"]}, "too many tags"),
+        (Loose, {"code": "abcd"}, "at most 3"),
+        (Owned, {"n": 1, "owner": "me"}, "value.owner: unknown name"),
+        (Cat | Dog, {"type": "Dog", "livesLeft": 3}, "value.livesLeft: unknown name"),
+        (Expression, expression(50, {"op": "AND", "of": []}), 'expected one of "and", "or". Did you mean "and"?'),
     ],
 )
 async def test_refusals_say_what_came_and_what_is_expected(hint, sent, words):

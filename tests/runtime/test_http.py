@@ -25,9 +25,7 @@ def history(server):
 
 
 def nap(label, seconds, revision="2026-07-28"):
-    return request(
-        "tools/call", {"name": "nap", "arguments": {"seconds": seconds, "label": label}}, 1, revision
-    )
+    return request("tools/call", {"name": "nap", "arguments": {"seconds": seconds, "label": label}}, 1, revision)
 
 
 @pytest.mark.parametrize(
@@ -47,9 +45,7 @@ def test_foreign_origins_and_hosts_are_refused_with_the_setting(server, headers,
     assert setting in response.reply["error"]["message"]
 
 
-@pytest.mark.parametrize(
-    "headers", [{"Origin": "http://localhost:3000"}, {"Host": "[::1]:80"}, {"Host": "LOCALHOST"}]
-)
+@pytest.mark.parametrize("headers", [{"Origin": "http://localhost:3000"}, {"Host": "[::1]:80"}, {"Host": "LOCALHOST"}])
 def test_loopback_is_allowed(server, headers):
     assert server.post(request("tools/call", ECHO), headers).status == 200
 
@@ -122,9 +118,7 @@ def test_a_notification_gets_an_empty_202(server):
 
 
 def test_the_size_limit_from_both_sides(server):
-    message = json.dumps(
-        request("tools/call", {"name": "size", "arguments": {"value": "HERE"}}, revision=OLD)
-    )
+    message = json.dumps(request("tools/call", {"name": "size", "arguments": {"value": "HERE"}}, revision=OLD))
     room = 2**24 - len(message) + len("HERE")
     assert text_of(server.post(message.replace("HERE", "x" * room).encode()).reply) == str(room)
     assert server.post(message.replace("HERE", "x" * (room + 1)).encode()).status == 413

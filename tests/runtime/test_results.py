@@ -7,6 +7,7 @@ import enum
 import json
 import socket
 import uuid
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
@@ -64,6 +65,26 @@ class Model(pydantic.BaseModel):
         return 2 * self.ratio
 
 
+@pydantic.dataclasses.dataclass
+class Account:
+    name: str = pydantic.Field(serialization_alias="userName")
+    token: str = pydantic.Field("hunter2", exclude=True)
+
+
+class Stamp(pydantic.BaseModel):
+    when: dt.date
+    price: Decimal
+
+    @pydantic.field_serializer("when", "price")
+    def freely(self, value):
+        return float(value) if isinstance(value, Decimal) else value.strftime("%d %b")
+
+
+class Access(enum.IntFlag):
+    READ = 1
+    WRITE = 2
+
+
 async def served(value, hint=Any):
     """The tool as listed, and its result."""
 
@@ -109,6 +130,9 @@ async def served(value, hint=Any):
         (Tagged, Tagged("li"), {"firstName": "li"}),
         (list[Model], [Model()], [{"at": "2025-01-02T00:00:00", "ratio": 1, "extra": None, "double": 2}]),
         (float, np.float64(0.5), 0.5),
+        (Account, Account(name="li"), {"userName": "li"}),
+        (Stamp, Stamp(when=dt.date(2025, 1, 2), price=Decimal("1.5")), {"when": "02 Jan", "price": 1.5}),
+        (Access, Access.READ | Access.WRITE, 3),
     ],
 )
 async def test_data_has_two_complete_halves_and_a_schema(hint, value, data):
@@ -124,6 +148,23 @@ async def test_data_has_two_complete_halves_and_a_schema(hint, value, data):
 async def test_text_is_sent_as_text_alone(hint):
     tool, result = await served("prose", hint)
     assert (tool.output_schema, result.structured_content, result.content[0].text) == (None, None, "prose")
+
+
+@pytest.mark.parametrize("hint", [list[Row] | str, list[Row] | Literal["none"] | Image, Iterator[Row]])
+async def test_undeclared_fields_are_left_out_where_no_schema_is_published(hint):
+    tool, result = await served([PrivateRow(1)], hint)
+    assert (tool.output_schema, result.content[0].text) == (None, '[{"id":1,"score":null}]')
+
+
+async def test_undeclared_fields_are_left_out_of_a_resource():
+    server = Server("test")
+
+    @server.resource("rows://one")
+    def row() -> Row:
+        return PrivateRow(1)
+
+    async with connect(server) as client:
+        assert (await client.read_resource("rows://one")).contents[0].text == '{"id":1,"score":null}'
 
 
 async def test_blocks():
@@ -177,7 +218,10 @@ SALES = pd.DataFrame({"city": ["a", "a", "b"], "n": [1, 2, 5]})
     [
         (TABLE, [{"city": "北京", "n": 1, "x": 0.5, "on": "2025-01-02T00:00:00"}, dict.fromkeys(TABLE)]),
         (TABLE["x"], [0.5, None]),
-        (SALES[SALES.n > 2], [{"city": "b", "n": 5}]),
+        (SALES[SALES.n > 2], [{"index": 2, "city": "b", "n": 5}]),
+        (pd.Series([404, 500, 500]).value_counts(), {"500": 2, "404": 1}),
+        (pd.Series({2023: 1.5, 2024: NAN}), {"2023": 1.5, "2024": None}),
+        ({"all": [Account(name="li")]}, {"all": [{"userName": "li"}]}),
         (SALES.groupby("city").sum(), [{"city": "a", "n": 3}, {"city": "b", "n": 5}]),
         (SALES.groupby("city").agg(["max"]), [{"city": "a", "n.max": 2}, {"city": "b", "n.max": 5}]),
         (SALES.set_index("city", drop=False).tail(1), [{"city": "b", "n": 5}]),

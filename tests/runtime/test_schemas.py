@@ -65,9 +65,7 @@ async def test_no_parameters():
 
 
 async def test_plain_inlined_types():
-    def ship(
-        to: Address, size: Size, anything: list, tags: list[str] | None = None, n: Annotated[int, "N."] = 1
-    ): ...
+    def ship(to: Address, size: Size, anything: list, tags: list[str] | None = None, n: Annotated[int, "N."] = 1): ...
 
     schema = (await listed(ship)).input_schema
     assert schema["required"] == ["to", "size", "anything"]
@@ -118,6 +116,7 @@ async def test_keys_that_hosts_reject_are_mapped_back():
 
 
 DOCSTRINGS = [
+    "Add up.\n\nArgs:\n    - a: First one.\n    `b`: Second.\n    注意：Mind overflow.",
     "Add up.\n\nArgs:\n    a: First\n        one.\n    b (int): Second.\n\nMind overflow.",
     "Add up.\n\nParameters\n----------\na : int\n    First\n    one.\nb\n    Second.\n\nMind overflow: x",
     "Add up.\n\n:param a: First\n    one.\n:type a: int\n:param int b: Second.\n\nMind overflow.",

@@ -97,12 +97,14 @@ def test_sigterm_ends_the_lifespan(server):
     eventually(lambda: "lifespan ended\n" in server.log)
 
 
+def test_a_forked_worker_can_be_terminated(server):
+    assert text_of(server.call("terminate_worker")) == "-15"
+
+
 def test_files_as_stdin_and_stdout(tmp_path):
     (tmp_path / "in").write_text(json.dumps(request("tools/call", {"name": "point", "arguments": {"x": 2}})))
     with (tmp_path / "in").open() as source, (tmp_path / "out").open("w") as sink:
-        subprocess.run(
-            [sys.executable, WORKSHOP], stdin=source, stdout=sink, env=clean_environment(), check=True
-        )
+        subprocess.run([sys.executable, WORKSHOP], stdin=source, stdout=sink, env=clean_environment(), check=True)
     assert text_of(json.loads((tmp_path / "out").read_text())) == '{"x":2,"y":4}'
 
 
@@ -143,9 +145,7 @@ def test_a_crash_is_logged_under_its_reference(server):
 
 
 def test_a_client_may_write_everything_before_it_reads(mode):
-    messages = [
-        request("tools/call", {"name": "echo", "arguments": {"text": "x" * 5000}}, id) for id in range(500)
-    ]
+    messages = [request("tools/call", {"name": "echo", "arguments": {"text": "x" * 5000}}, id) for id in range(500)]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, WORKSHOP, mode], env=clean_environment(), **pipes) as process:
         process.stdin.write("".join(json.dumps(message) + "\n" for message in messages).encode())

@@ -11,10 +11,10 @@ from .exchange import Exchange
 
 
 class Call(Struct):
-    """A tool call, a resource read or a request for a prompt.
+    """A tool call, a resource read, or a request for a prompt or for completions.
 
     Attributes:
-        method: "tools/call", "resources/read" or "prompts/get".
+        method: "tools/call", "resources/read", "prompts/get" or "completion/complete".
         name: The name of the tool or prompt, or the URI of the resource.
         arguments: As the client sent them, not yet checked.
         exchange: The request that brought the call.

@@ -3,12 +3,14 @@
 from asyncio import CancelledError
 from collections.abc import Generator, Mapping
 from time import monotonic
+from types import MappingProxyType
 from typing import Any
 
 from ..protocol.json import Object
 from ..protocol.messages import Id
 from ..protocol.revisions import LOG_LEVELS
 from .call import Call
+from .questions import Answer
 from .values import to_json
 
 YIELD_INTERVAL = 0.02
@@ -58,11 +60,14 @@ class Context:
     @property
     def capabilities(self) -> Object:
         """What the client says it can do."""
-        return self._exchange.capabilities
+        return self._exchange.envelope.capabilities
 
-    def report_progress(
-        self, progress: float, total: float | None = None, message: str | None = None
-    ) -> Checkpoint:
+    @property
+    def answers(self) -> Mapping[str, Answer]:
+        """The answers to this call's questions, of every round so far."""
+        return MappingProxyType(self._exchange.answers)
+
+    def report_progress(self, progress: float, total: float | None = None, message: str | None = None) -> Checkpoint:
         """Say how far the work is. Cheap enough for every step; stops a call that was cancelled."""
         if self.cancelled:
             raise CancelledError
@@ -83,10 +88,8 @@ class Context:
         return self._log("error", message)
 
     def _log(self, level: str, message: Any) -> Checkpoint:
-        lowest = self._exchange.log_level
+        lowest = self._exchange.envelope.log_level
         if lowest is not None and LOG_LEVELS.index(level) >= LOG_LEVELS.index(lowest):
             data = to_json(str(message) if isinstance(message, BaseException) else message, "message")
-            self._exchange.notify(
-                "notifications/message", {"level": level, "logger": self._name, "data": data}
-            )
+            self._exchange.notify("notifications/message", {"level": level, "logger": self._name, "data": data})
         return self._checkpoint

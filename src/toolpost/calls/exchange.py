@@ -2,7 +2,6 @@
 
 import asyncio
 import threading
-from collections import deque
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import Any, Protocol
@@ -10,17 +9,21 @@ from typing import Any, Protocol
 from ..protocol import messages, revisions
 from ..protocol.json import Object
 from ..protocol.messages import Id
+from ..protocol.params import Envelope
 from .progress import Progress
+from .questions import Answer
+
+_IN_PROCESS = Envelope(revisions.STATELESS[-1], {}, None)
+_MAX_WAITING = 100_000  # notices from a thread that outruns the loop
 
 
 class Channel(Protocol):
     """Where a transport takes the messages that belong to a request."""
 
-    @property
-    def headers(self) -> Mapping[str, str]: ...
+    headers: Mapping[str, str]
 
-    def send(self, message: bytes) -> None:
-        """Send a message ahead of the reply."""
+    def send(self, message: bytes) -> bool:
+        """Send a message ahead of the reply, and say whether that could be done."""
 
     def finish(self, reply: bytes | None, status: int = 200) -> None:
         """End the request; a cancelled one has no reply. `status` is what HTTP should say."""
@@ -31,49 +34,48 @@ class NoChannel:
 
     headers: Mapping[str, str] = MappingProxyType({})
 
-    def send(self, message: bytes) -> None:
-        pass
+    def send(self, message: bytes) -> bool:
+        return False
 
     def finish(self, reply: bytes | None, status: int = 200) -> None:
         pass
 
 
 class Exchange:
-    """Made on the event loop. `notify` and `progress` may be used from any thread."""
+    """Made on the event loop. `notify` and `progress` may be used from any thread.
 
-    __slots__ = (
-        "_outbox",
-        "_thread",
-        "capabilities",
-        "channel",
-        "finished",
-        "id",
-        "log_level",
-        "loop",
-        "progress",
-        "revision",
-    )
+    Attributes:
+        answers: The client's answers so far.
+        task: The task that does the work, once that has started.
+    """
+
+    answers: dict[str, Answer] = {}  # noqa: RUF012  (replaced, never changed)
+    task: asyncio.Task[Any] | None = None
+    progress: Progress | None = None
+    cancelled = finished = False
 
     def __init__(
         self,
         loop: asyncio.AbstractEventLoop,
         channel: Channel,
         id: Id | None = None,
-        revision: str = revisions.STATELESS[-1],
-        capabilities: Object | None = None,
-        log_level: str | None = None,
+        envelope: Envelope = _IN_PROCESS,
         progress_token: Id | None = None,
     ) -> None:
         self.loop = loop
         self.channel = channel
         self.id = id
-        self.revision = revision
-        self.capabilities = capabilities or {}
-        self.log_level = log_level
-        self.progress = None if progress_token is None else self._progress_for(progress_token)
-        self.finished = False
+        self.envelope = envelope
+        self.revision = envelope.revision
         self._thread = threading.get_ident()
-        self._outbox: deque[bytes] = deque()
+        self._outbox: list[bytes] = []
+        if progress_token is not None:
+            self.progress = self._progress_for(progress_token)
+
+    @property
+    def caller_key(self) -> str:
+        """Tells callers apart, so that what is given to one cannot be used by another."""
+        return self.headers.get("authorization", "")
 
     @property
     def headers(self) -> Mapping[str, str]:
@@ -81,9 +83,18 @@ class Exchange:
         return self.channel.headers
 
     def notify(self, method: str, params: Object) -> None:
-        if not self.finished:
-            self._outbox.append(messages.notification(method, params))
+        self.send(messages.notification(method, params))
+
+    def send(self, message: bytes) -> None:
+        if not self.finished and len(self._outbox) < _MAX_WAITING:
+            self._outbox.append(message)
             self._on_loop(self._drain)
+
+    def cancel(self) -> None:
+        self.cancelled = True
+        self.finish(None)
+        if self.task is not None:
+            self.task.cancel()
 
     def finish(self, reply: bytes | None, status: int = 200) -> None:
         """Send what is still due and then the reply. Only the first use has any effect."""
@@ -98,8 +109,10 @@ class Exchange:
         self.channel.finish(reply, status)
 
     def _drain(self) -> None:
-        while self._outbox and not self.finished:
-            self.channel.send(self._outbox.popleft())
+        count = len(self._outbox)  # another thread may be adding to it
+        for message in () if self.finished else self._outbox[:count]:
+            self.channel.send(message)
+        del self._outbox[:count]
 
     def _on_loop(self, callback: Callable[..., object], *args: Any) -> None:
         if threading.get_ident() == self._thread:

@@ -53,9 +53,7 @@ def is_authored(error: BaseException, packages: Container[str]) -> bool:
         return False
     path = PurePath(code.co_filename)
     return package in packages or (
-        path.suffix == ".py"
-        and not path.is_relative_to(_STANDARD_LIBRARY)
-        and _PACKAGE_FOLDERS.isdisjoint(path.parts)
+        path.suffix == ".py" and not path.is_relative_to(_STANDARD_LIBRARY) and _PACKAGE_FOLDERS.isdisjoint(path.parts)
     )
 
 

@@ -6,7 +6,7 @@ sent when its time comes or the call ends, unless a newer one has replaced it.
 
 import threading
 from collections.abc import Callable
-from math import inf, isfinite
+from math import inf, isfinite, nextafter
 from time import monotonic
 
 from ..protocol.json import Object
@@ -14,14 +14,13 @@ from ..protocol.shapes import present
 
 INTERVAL = 0.1
 BURST = 16
+MAX_MESSAGE = 4000  # characters; of a longer one, the end is sent
 
 _Report = tuple[float, float | None, str | None]
 
 
 class Progress:
-    def __init__(
-        self, send: Callable[[Object], None], call_later: Callable[[float, Callable[[], None]], None]
-    ) -> None:
+    def __init__(self, send: Callable[[Object], None], call_later: Callable[[float, Callable[[], None]], None]) -> None:
         self._send = send
         self._call_later = call_later
         self._lock = threading.Lock()
@@ -29,12 +28,22 @@ class Progress:
         self._sent = -inf
         self._due = -inf
         self._holding = False
+        self._streamed = ""
 
     def report(self, progress: float, total: float | None, message: str | None) -> None:
         if self._latest[0] < progress < inf:
             self._latest = (progress, total, message)
             if not self._holding or monotonic() >= self._due:
                 self._offer()
+
+    def stream(self, text: str) -> None:
+        """Add to the text of the next notice. Progress counts the pieces, unless the author gives a total."""
+        with self._lock:
+            self._streamed += text[-2 * MAX_MESSAGE :]
+            if len(self._streamed) > 4 * MAX_MESSAGE:
+                self._streamed = self._streamed[-2 * MAX_MESSAGE :]
+        progress, total, _ = self._latest
+        self.report(max(progress, 0) + 1 if total is None else nextafter(progress, inf), total, None)
 
     def flush(self) -> None:
         with self._lock:
@@ -60,8 +69,11 @@ class Progress:
         if progress <= self._sent:
             return False
         self._sent = progress
-        text = None if message is None else str(message).encode(errors="replace").decode()
-        self._send(present(progress=_number(progress), total=_number(total), message=text))
+        text, self._streamed = self._streamed + ("" if message is None else str(message)), ""
+        if len(text) > MAX_MESSAGE:
+            text = "…" + text[1 - MAX_MESSAGE :]
+        text = text.encode(errors="replace").decode()
+        self._send(present(progress=_number(progress), total=_number(total), message=text or None))
         return True
 
 

@@ -62,8 +62,9 @@ def _rows(table: Any) -> list[dict[str, Any]]:
 
 
 def _has_labels(table: Any) -> bool:
-    """Whether the index says more than where each row once stood."""
-    return table.index.name is not None or table.index.dtype.kind != "i"
+    """Whether the index is anything but 0, 1, 2 and so on."""
+    index = table.index
+    return index.name is not None or not index.equals(sys.modules["pandas"].RangeIndex(len(index)))
 
 
 def _label(column: Any) -> str:

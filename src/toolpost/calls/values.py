@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import gc
 import math
 import os
 import sys
@@ -14,6 +15,8 @@ from ..protocol import json
 from ..protocol.errors import ServerError
 from ..protocol.json import Location
 from . import tables
+
+_SCALARS = {str, int, float, bool, type(None)}
 
 
 class _Unfit(Exception):
@@ -45,14 +48,15 @@ def to_json_and_text(value: Any, name: str, check: Callable[[Any], Any] | None =
 
 def _convert(value: Any, location: Location) -> Any:
     try:
-        return msgspec.to_builtins(value, enc_hook=_simplify, str_keys=True)
+        data = msgspec.to_builtins(value, enc_hook=_simplify, str_keys=True)
+        if "pydantic.dataclasses" not in sys.modules or not _holds_pydantic_dataclass(value):
+            return data
     except (TypeError, ValueError):
         pass
-    # msgspec does not say where it failed, and refuses some keys that JSON can hold. Go down one level.
-    if isinstance(value, msgspec.Struct):
-        value = {field.encode_name: getattr(value, field.name) for field in msgspec.structs.fields(value)}
-    elif dataclasses.is_dataclass(value) and not isinstance(value, type):
-        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    # msgspec does not say where it failed, refuses some keys that JSON can hold, and takes a pydantic dataclass
+    # for a plain one, with no regard for fields that it excludes. Go down one level.
+    if _is_record(type(value)) and not _is_model(value):
+        value = _fields(value)
     if isinstance(value, Mapping):
         keys = [_key(key, location) for key in value]
         return {key: _convert(item, (*location, key)) for key, item in zip(keys, value.values(), strict=True)}
@@ -64,9 +68,35 @@ def _convert(value: Any, location: Location) -> Any:
         raise _Unfit(location, str(error)) from None
     except (TypeError, ValueError):
         if _is_model(value):  # look for a more exact place
-            _encode(_convert(value.model_dump(by_alias=True, warnings=False), location), location)
+            _encode(
+                _convert(value.__pydantic_serializer__.to_python(value, by_alias=True, warnings=False), location),
+                location,
+            )
         raise _Unfit(location, f"a value of type {type(value).__name__}") from None
     return _convert(simpler, location)
+
+
+def _is_record(cls: type) -> bool:
+    return dataclasses.is_dataclass(cls) or issubclass(cls, msgspec.Struct)
+
+
+def _fields(record: Any) -> dict[str, Any]:
+    if isinstance(record, msgspec.Struct):
+        return dict(zip(record.__struct_encode_fields__, msgspec.structs.astuple(record), strict=True))
+    return {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
+
+
+def _holds_pydantic_dataclass(value: Any) -> bool:
+    level, seen = [value], set[int]()
+    while kinds := set(map(type, level)) - _SCALARS:
+        records = set(filter(_is_record, kinds))
+        if any(hasattr(kind, "__pydantic_serializer__") for kind in records):
+            return True
+        nests = records | {kind for kind in kinds if issubclass(kind, dict | list | tuple | set | frozenset)}
+        fresh = {id(item): item for item in level if type(item) in nests and id(item) not in seen}
+        seen.update(fresh)
+        level = gc.get_referents(*fresh.values())  # their members, at C speed
+    return False
 
 
 def _key(key: Any, location: Location) -> str:
@@ -99,7 +129,7 @@ def _simplify(value: Any) -> Any:
 
 
 def _is_model(value: Any) -> bool:
-    return hasattr(type(value), "__pydantic_serializer__") and hasattr(value, "model_dump")
+    return hasattr(type(value), "__pydantic_serializer__")
 
 
 def _dump(model: Any) -> Any:

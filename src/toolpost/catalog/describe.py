@@ -3,7 +3,10 @@
 `msgspec.json.schema` leaves out what a model needs most: the form of a datetime, and descriptions of fields.
 """
 
+import dataclasses
+import enum
 import os
+from collections.abc import Container
 from typing import Any, get_origin
 
 import msgspec
@@ -51,17 +54,15 @@ class _Describer:
             case info.IntType() | info.FloatType():
                 kind = "integer" if isinstance(t, info.IntType) else "number"
                 lower = present(minimum=t.ge, exclusiveMinimum=t.gt)
-                return present(
-                    type=kind, **lower, maximum=t.le, exclusiveMaximum=t.lt, multipleOf=t.multiple_of
-                )
+                return present(type=kind, **lower, maximum=t.le, exclusiveMaximum=t.lt, multipleOf=t.multiple_of)
             case info.StrType():
-                return present(
-                    type="string", minLength=t.min_length, maxLength=t.max_length, pattern=t.pattern
-                )
+                return present(type="string", minLength=t.min_length, maxLength=t.max_length, pattern=t.pattern)
             case info.LiteralType():
                 return {"enum": list(t.values)}
+            case info.EnumType() if issubclass(t.cls, enum.Flag):
+                return {"type": "integer", "minimum": 0}
             case info.EnumType():
-                return present(enum=[member.value for member in t.cls], description=_documentation(t.cls)[0])
+                return present(enum=[member.value for member in t.cls], description=_documentation(t.cls, ())[0])
             case info.CollectionType():
                 items = self.schema(t.item_type)
                 return present(type="array", items=items, minItems=t.min_length, maxItems=t.max_length)
@@ -70,9 +71,7 @@ class _Describer:
             case info.DictType():
                 sizes = present(minProperties=t.min_length, maxProperties=t.max_length)
                 values = self.schema(t.value_type) or True
-                return present(
-                    type="object", propertyNames=self._keys(t), additionalProperties=values, **sizes
-                )
+                return present(type="object", propertyNames=self._keys(t), additionalProperties=values, **sizes)
             case info.UnionType():
                 return {"anyOf": [self.schema(member) for member in t.types]}
             case info.StructType() | info.DataclassType() | info.TypedDictType() | info.NamedTupleType():
@@ -104,8 +103,10 @@ class _Describer:
         return {"$ref": f"#/$defs/{self._names[t.cls]}"}
 
     def _record(self, t: _Record) -> Object:
-        description, notes = _documentation(get_origin(t.cls) or t.cls)
-        written = hints.fields(t.cls)
+        cls, written = get_origin(t.cls) or t.cls, hints.fields(t.cls)
+        if not self._output and dataclasses.is_dataclass(cls) and not all(f.init for f in dataclasses.fields(cls)):
+            raise TypeError("msgspec would let callers set a field that has init=False")
+        description, notes = _documentation(t.cls, written)
         properties: Object = {}
         required = [field.encode_name for field in t.fields if field.required]
         if isinstance(t, info.StructType) and t.tag_field is not None:
@@ -133,7 +134,8 @@ def _tuple(items: list[Object], required: int) -> Object:
     return present(type="array", prefixItems=items or None, minItems=required, maxItems=len(items))
 
 
-def _documentation(cls: type) -> tuple[str | None, dict[str, str]]:
+def _documentation(cls: Any, names: Container[str]) -> tuple[str | None, dict[str, str]]:
+    cls = get_origin(cls) or cls
     docstring = cls.__dict__.get("__doc__") or ""
     generated = docstring.startswith(f"{cls.__name__}(") or docstring == "An enumeration."
-    return docstrings.split(None if generated else docstring)
+    return docstrings.split(None if generated else docstring, names)

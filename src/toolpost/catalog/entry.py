@@ -1,11 +1,16 @@
 """What tools, resources and prompts have in common."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, TypedDict
 
 from ..calls.call import Handler
+from ..calls.values import to_json
 from ..protocol.errors import SetupError
 from ..protocol.json import Object
+from ..protocol.shapes import present
+from .function import Function
+from .mirrored import Mirrors
 from .templates import Template
 
 
@@ -13,13 +18,41 @@ class Entry(NamedTuple):
     key: str  # the name, the URI or the URI template
     listing: Object
     handler: Handler
+    completer: Handler | None = None
     template: Template | None = None
+    mirrors: Mirrors | None = None
+
+
+class EntryOptions(TypedDict, total=False):
+    name: str
+    title: str
+    description: str
+    icons: Sequence[str | Object]
+    meta: Object
+
+
+def listing(function: Function, options: EntryOptions, **more: object) -> Object:
+    return present(
+        name=options.get("name") or function.name,
+        title=options.get("title"),
+        description=options.get("description") or function.description,
+        **more,
+        icons=icons(options.get("icons", ())),
+        _meta=to_json(options.get("meta"), "meta"),
+    )
+
+
+def icons(given: Sequence[str | Object]) -> list[Object] | None:
+    """Icons from URLs, or from objects with `src` and perhaps `mimeType`, `sizes` and `theme`."""
+    found = [{"src": icon} if isinstance(icon, str) else icon for icon in given]
+    if not all(str(icon.get("src")).startswith(("https://", "data:")) for icon in found):
+        raise SetupError("icons must be a list of https: or data: URLs; clients refuse any other.")
+    return found or None
 
 
 def checked_name(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9_.-]{1,64}", name):
         raise SetupError(
-            f'Hosts reject the tool name "{name}". '
-            'Pass name= with 1 to 64 ASCII letters, digits, "_", "-" or ".".'
+            f'Hosts reject the tool name "{name}". Pass name= with 1 to 64 ASCII letters, digits, "_", "-" or ".".'
         )
     return name

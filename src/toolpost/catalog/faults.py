@@ -60,9 +60,7 @@ class Misfit(Exception):
         return [Fault((step, *location), problem) for location, problem in self.faults]
 
     def __str__(self) -> str:
-        lines = [
-            f"- {json.pointer(where) or 'the value'}: {what}" for where, what in self.faults[:MAX_FAULTS]
-        ]
+        lines = [f"- {json.pointer(where) or 'the value'}: {what}" for where, what in self.faults[:MAX_FAULTS]]
         if len(self.faults) >= MAX_FAULTS:
             lines.append(f"Checking stopped at {MAX_FAULTS} faults.")
         return "\n".join(lines)

@@ -4,25 +4,30 @@ import asyncio
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..calls.call import Call
 from ..calls.context import Context
 from ..calls.failures import is_authored, package_of
-from ..calls.threads import ThreadPool
+from ..loop.threads import ThreadPool
 from ..protocol import json
 from ..protocol.content import Result
 from ..protocol.errors import BadArguments, CallerError, SetupError
 from ..protocol.json import Object
 from . import docstrings, hints
+from .asks import AskedParameter, answers_for, ask_of
 from .faults import Misfit
-from .signature import Signature
+from .signature import Signature, naming
+from .yielded import Pieces
+
+if TYPE_CHECKING:
+    from .supplied import SuppliedSignature
 
 
 class Function:
     """A function, method, partial or callable object, read once at registration."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., Any], input_schema: Object | None = None) -> None:
         if not callable(function):
             raise SetupError(f"{function!r} is not a function.")
         source, fixed = _source_of(function)
@@ -31,41 +36,58 @@ class Function:
         self.name: str = getattr(function, "__name__", None) or getattr(source, "__name__", "")
         if self.name == "__call__":
             self.name = source.__qualname__.split(".")[-2]
-        self.description, notes = docstrings.split(_docstring_of(function, source))
+        self.description, notes = docstrings.split(
+            _docstring_of(function, source), inspect.signature(source).parameters
+        )
         self.returns = _return_hint(written, source)
-        self._packages = {package_of(source.__module__)}
-        self.signature = Signature(parameters, source, notes, self._packages)
         self._function = function
+        self._packages = {package_of(source.__module__)}
         self._positional = [p for p in parameters if p.kind is p.POSITIONAL_ONLY]
-        is_async = any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
+        self._defaults = {p.name: p.default for p in parameters if p.default is not p.empty}
+        self._context_name: str | None = None
+        self._asked: list[AskedParameter] = []
+        arguments = [read for p in parameters if (read := self._read(p, source, notes.get(p.name)))]
+        self.signature: Signature | SuppliedSignature
+        if input_schema is None:
+            self.signature = Signature(arguments, self.name, notes, self._packages)
+        else:
+            from . import supplied
+
+            reserved = written.parameters.keys() - {parameter.name for parameter in arguments}
+            self.signature = supplied.SuppliedSignature(input_schema, arguments, self.name, reserved)
+        is_async = any(
+            inspect.iscoroutinefunction(each) or inspect.isasyncgenfunction(each)
+            for each in (function, type(function).__call__)
+        )
         self._threads = None if is_async else ThreadPool(self.name)
 
     async def run(self, call: Call, arguments: Object, finish: Callable[[Any], Result[Any]]) -> Result[Any]:
         """Check the arguments, run the body, and make a result of its value with `finish`."""
-        context = None
         try:
             keywords = self.signature.bind(arguments)
         except Misfit as misfit:
             faults = [{"path": json.pointer(where), "problem": what} for where, what in misfit.faults]
             message = f"{json.brief(call.name)} did not run, because of its arguments:\n{misfit}"
-            raise BadArguments(
-                message, hint="Correct these and try again.", data={"faults": faults}
-            ) from None
-        if self.signature.context_name:
-            context = keywords[self.signature.context_name] = Context(call)
+            raise BadArguments(message, hint="Correct these and try again.", data={"faults": faults}) from None
+        if self._asked:
+            keywords |= answers_for(self._asked, call, self._defaults | keywords)
+        context = Context(call) if self._context_name or self._threads else None
+        if self._context_name:
+            keywords[self._context_name] = context
         positional = [keywords.pop(p.name, p.default) for p in self._positional] if self._positional else ()
         try:
             if self._threads is None:
-                return finish(await self._function(*positional, **keywords))
-
-            def work() -> Any:
                 value = self._function(*positional, **keywords)
-                return value if inspect.isawaitable(value) else finish(value)
-
-            outcome = await self._threads.run(call.exchange.loop, work)
-            return (
-                outcome if isinstance(outcome, Result) else finish(await outcome)
-            )  # a decorated `async def`
+            else:
+                work = functools.partial(self._in_thread, call, context, positional, keywords, finish)
+                value = await self._threads.run(call.exchange.loop, work)
+                if isinstance(value, Result):
+                    return value
+            if not hasattr(type(value), "__anext__"):
+                value = await value
+            if hasattr(type(value), "__next__") or hasattr(type(value), "__anext__"):
+                value = await Pieces(call.exchange.progress).gather_async(value)
+            return finish(value)
         except asyncio.CancelledError:
             if context is not None:
                 context.cancelled = True
@@ -74,6 +96,27 @@ class Function:
             if str(error) and is_authored(error, self._packages):
                 raise CallerError(str(error)) from error
             raise
+
+    def _in_thread(self, call: Call, context: Any, positional: Any, keywords: Object, finish: Any) -> Any:
+        """The result; or, from a plain decorator around async code, what is left for the loop to do."""
+        value = self._function(*positional, **keywords)
+        if hasattr(type(value), "__await__") or hasattr(type(value), "__anext__"):
+            return value
+        if hasattr(type(value), "__next__"):
+            value = Pieces(call.exchange.progress).gather(value, context)
+        return finish(value)
+
+    def _read(self, parameter: inspect.Parameter, source: Any, note: str | None) -> inspect.Parameter | None:
+        """The parameter with its hint resolved, unless it is one that no argument fills."""
+        with naming(parameter, self.name):
+            hint = Any if parameter.annotation is parameter.empty else hints.resolve(parameter.annotation, source)
+            if Context in hints.members(hint):
+                self._context_name = parameter.name
+            elif ask := ask_of(hint, parameter.default):
+                self._asked.append(AskedParameter(parameter, hint, ask, note, self._packages))
+            else:
+                return parameter.replace(annotation=hint)
+        return None
 
 
 def _source_of(function: Any) -> tuple[Any, set[str]]:

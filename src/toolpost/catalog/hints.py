@@ -29,6 +29,11 @@ def unwrap(hint: Any) -> tuple[Any, tuple[Any, ...]]:
         return inner, (*extras, *hint.__metadata__)
     if type(hint).__name__ == "TypeAliasType":
         return unwrap(hint.__value__)
+    if type(get_origin(hint)).__name__ == "TypeAliasType":
+        alias = get_origin(hint)
+        given = dict(zip(alias.__type_params__, get_args(hint), strict=False))
+        free = getattr(alias.__value__, "__parameters__", ())
+        return unwrap(alias.__value__[tuple(map(given.get, free))] if free else alias.__value__)
     if isinstance(hint, typing.NewType):
         return unwrap(hint.__supertype__)
     if get_origin(hint) in (typing.Required, typing.NotRequired):
@@ -44,12 +49,17 @@ def members(hint: Any) -> list[Any]:
     return [hint]
 
 
-def description(hint: Any) -> str | None:
-    """The text in `Annotated[T, "text"]`, which may be one side of a union."""
-    inner, extras = unwrap(hint)
+def extras(hint: Any) -> tuple[Any, ...]:
+    """The metadata of a hint's `Annotated`, which may be one side of a union."""
+    inner, found = unwrap(hint)
     if get_origin(inner) in (Union, types.UnionType):
-        extras += tuple(extra for alternative in get_args(inner) for extra in unwrap(alternative)[1])
-    texts = (getattr(extra, "documentation", extra) for extra in extras)
+        found += tuple(extra for alternative in get_args(inner) for extra in unwrap(alternative)[1])
+    return found
+
+
+def description(hint: Any) -> str | None:
+    """The text in `Annotated[T, "text"]`."""
+    texts = (getattr(extra, "documentation", extra) for extra in extras(hint))
     return next((text for text in texts if isinstance(text, str)), None)
 
 
@@ -57,34 +67,39 @@ def fields(cls: Any) -> dict[str, Any]:
     """The hints of a dataclass, Struct, TypedDict or NamedTuple. Any other class has none."""
     cls = get_origin(cls) or cls
     is_record = dataclasses.is_dataclass(cls) or any(
-        hasattr(cls, mark)
-        for mark in ("__struct_fields__", "__required_keys__", "_fields", "__attrs_attrs__")
+        hasattr(cls, mark) for mark in ("__struct_fields__", "__required_keys__", "_fields", "__attrs_attrs__")
     )
     return typing.get_type_hints(cls, include_extras=True) if is_record else {}
 
 
-def parts(hint: Any, seen: set[int] | None = None) -> Iterator[Any]:
+def parts(hint: Any, path: tuple[Any, ...] = (), seen: set[type] | None = None) -> Iterator[Any]:
     """Every type and piece of metadata in a hint, through generics and the fields of records."""
-    seen = set() if seen is None else seen
-    hint, extras = unwrap(hint)
-    yield from extras
-    cls = get_origin(hint) or hint
-    yield cls
-    inner = [] if cls is Literal else list(get_args(hint))
-    if isinstance(cls, type) and id(cls) not in seen:
-        inner += fields(cls).values()
-    elif id(hint) in seen:
+    if hint in path:  # an alias that contains itself
         return
-    seen.update((id(cls) if isinstance(cls, type) else id(hint),))
+    seen = set() if seen is None else seen
+    bare, metadata = unwrap(hint)
+    cls = get_origin(bare) or bare
+    yield from (*metadata, cls)
+    inner = [] if cls is Literal else list(get_args(bare))
+    if isinstance(cls, type) and cls not in seen:
+        seen.add(cls)
+        inner += fields(cls).values()
     for part in inner:
-        yield from parts(part, seen)
+        yield from parts(part, (*path, hint), seen)
+
+
+def is_field(value: Any) -> bool:
+    """Whether this is a pydantic Field, or a subclass such as FastAPI's Query."""
+    return any(cls.__name__ == "FieldInfo" for cls in type(value).__mro__)
 
 
 def is_pydantic(part: Any) -> bool:
     """Whether only pydantic understands this type or piece of metadata."""
     module = getattr(part, "__module__", None) or ""
-    return module.partition(".")[0] in _PYDANTIC_PACKAGES or any(
-        hasattr(part, mark) for mark in ("__get_pydantic_core_schema__", "__pydantic_validator__")
+    return (
+        module.partition(".")[0] in _PYDANTIC_PACKAGES
+        or is_field(part)
+        or any(hasattr(part, mark) for mark in ("__get_pydantic_core_schema__", "__pydantic_validator__"))
     )
 
 

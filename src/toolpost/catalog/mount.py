@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from ..calls.call import Call
 from ..protocol.content import Content, EmbeddedResource, Message, ResourceLink, Result
 from ..protocol.errors import CallerError, SetupError
+from .changes import Change
 from .entry import Entry, checked_name
 from .lifespan import Lifespan
 from .registry import Registry
@@ -36,13 +37,12 @@ class Mount:
         taken = {(outer, entry.key) for _, outer in pairs for entry in outer.entries()}
         for outer, entry in mirrored:
             if (outer, entry.key) in taken:
-                raise SetupError(
-                    f'Both servers have a {outer.noun} "{entry.key}". Mount with another prefix.'
-                )
+                raise SetupError(f'Both servers have a {outer.noun} "{entry.key}". Mount with another prefix.')
         for outer, entry in mirrored:
             outer.add(entry)
         for inner, outer in pairs:
             self._follow(inner, outer)
+        self._child.changes.listeners.add(self._pass_on)
         self._parent.lifespan.children.append(self._child.lifespan)
 
     def _follow(self, inner: Registry, outer: Registry) -> None:
@@ -56,28 +56,31 @@ class Mount:
 
     def _outer(self, registry: Registry, entry: Entry) -> Entry:
         key = self._outer_key(registry, entry.key)
-        if registry is not self._child.resources:
-            return entry._replace(key=key, listing={**entry.listing, "name": key}, handler=self._forward)
-        listing = {**entry.listing, "uriTemplate" if entry.template else "uri": key}
+        label = "name" if registry is not self._child.resources else "uriTemplate" if entry.template else "uri"
         return entry._replace(
-            key=key, listing=listing, handler=self._forward, template=entry.template and Template(key)
+            key=key,
+            listing={**entry.listing, label: key},
+            handler=self._forward,
+            completer=self._forward,
+            template=entry.template and Template(key),
         )
+
+    def _pass_on(self, change: Change) -> None:
+        if change.uri is not None:  # changes to lists come by way of the mirrored entries
+            self._parent.changes.publish(change._replace(uri=self._outer_key(self._child.resources, change.uri)))
 
     def _outer_key(self, registry: Registry, key: str) -> str:
         if not self._prefix:
             return key
         if registry is self._child.resources:
             return _SCHEME.sub(rf"\g<0>{self._prefix}/", key, count=1)
-        return (
-            checked_name(f"{self._prefix}_{key}")
-            if registry is self._child.tools
-            else f"{self._prefix}_{key}"
-        )
+        return checked_name(f"{self._prefix}_{key}") if registry is self._child.tools else f"{self._prefix}_{key}"
 
     async def _forward(self, call: Call) -> Result[Any]:
         if not self._prefix:
             return await self._child.handle(replace(call))
-        if call.method == "resources/read":
+        is_completion = call.method == "completion/complete"
+        if call.method == "resources/read" or (is_completion and call.arguments["ref"] == "ref/resource"):
             name = re.sub(rf"^({_SCHEME.pattern}){re.escape(self._prefix)}/", r"\1", call.name)
         else:
             name = call.name.removeprefix(f"{self._prefix}_")

@@ -1,7 +1,10 @@
 """A tool's return value as a result that matches its output schema."""
 
+import functools
+import operator
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Generator, Iterable, Iterator
 from enum import Enum
-from typing import Any, Literal, get_args, get_origin
+from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin
 
 from ..calls import tables
 from ..calls.values import to_json, to_json_and_text
@@ -13,6 +16,11 @@ from .adapters import adapt
 from .faults import Misfit
 from .rules import Rule, Rules
 
+if TYPE_CHECKING:
+    from .supplied import Supplied
+
+_YIELDING = (Iterable, Iterator, Generator, AsyncIterable, AsyncIterator, AsyncGenerator)
+
 
 class Output:
     """
@@ -20,35 +28,46 @@ class Output:
         schema: The output schema, or None if the tool may return something with no structured half.
     """
 
-    def __init__(self, hint: Any) -> None:
+    def __init__(self, hint: Any, given_schema: Object | None = None) -> None:
         self.schema: Object | None = None
-        self._rule: Rule | None = None
+        self._rule: Rule | Supplied | None = None
+        self._is_always_data = given_schema is not None
+        if given_schema is not None:
+            from . import supplied
+
+            self._rule = supplied.Supplied(given_schema, "output_schema", repair=False)
+            self.schema = self._rule.opened()
+            return
         if get_origin(hint) is Result:
             hint = get_args(hint)[0]
-        if not _is_always_data(hint):
-            return
         try:
-            described = adapt(hint, output=True).schema
+            members = hints.members(hint)
+            data = [_as_data(member) for member in members if not _is_for_reading(member)]
+            if data in ([], [type(None)], [None]) or any(map(_is_unknown, data)):
+                return
+            described = adapt(hint if data == members else functools.reduce(operator.or_, data), output=True).schema
         except (TypeError, NameError):  # the values may convert all the same, as a base class's often do
             return
         definitions: Object = {}
-        schema = schemas.normalize(described, definitions)
-        self.schema = schemas.for_output(schema, definitions)
+        schema = schemas.for_checking(schemas.normalize(described, definitions), definitions)
         self._rule = Rules(definitions, repair=False).compile(schema)
+        self._is_always_data = data == members
+        if self._is_always_data:
+            self.schema = schemas.for_output(schema, definitions)
 
     def result(self, value: Any) -> Result[Any]:
         if isinstance(value, Result):
             return self._by_hand(value)
-        if self._rule is None and is_content(value):
+        if not self._is_always_data and is_content(value):
             return Result(checked_content(value))
-        return self._of_data(value)
+        return self.of_data(value)
 
-    def _of_data(self, value: Any) -> Result[Any]:
+    def of_data(self, value: Any) -> Result[Any]:
         return Result.of_json(*to_json_and_text(value, "the result", self._check))
 
     def _by_hand(self, given: Result[Any]) -> Result[Any]:
-        has_data = not given.is_error and (given.structured is not None or self._rule is not None)
-        data = self._of_data(given.structured) if has_data else Result()
+        has_data = not given.is_error and (given.structured is not None or self._is_always_data)
+        data = self.of_data(given.structured) if has_data else Result()
         content = checked_content(given.content) or data.content
         return Result(content, data.structured, is_error=given.is_error, meta=to_json(given.meta, "the meta"))
 
@@ -83,18 +102,24 @@ def _checked(part: Any) -> str | Block:
     return data if isinstance(part, str) else text.decode()
 
 
-def _is_always_data(hint: Any) -> bool:
-    if hint is None or hint is type(None):
-        return False
-    for member in hints.members(hint):
-        cls = get_origin(member) or member
-        if cls is Literal and any(isinstance(choice, str) for choice in get_args(member)):
-            return False
-        if cls in (Any, object, str, Result) or (isinstance(cls, type) and tables.is_known(cls)):
-            return False
-        if cls in (list, tuple) and set(get_args(member)) <= {Any, object, ...}:  # it could hold blocks
-            return False
-    try:
-        return not any(isinstance(part, type) and issubclass(part, Block) for part in hints.parts(hint))
-    except NameError:
-        return False
+def _is_for_reading(member: Any) -> bool:
+    """Whether one side of a return hint is text or blocks."""
+    cls, arguments = get_origin(member) or member, get_args(member)
+    if cls is Literal:
+        return any(isinstance(choice, str) for choice in arguments)
+    if cls in _YIELDING and arguments[:1] in ((str,), (bytes,)):
+        return True
+    return cls is str or any(isinstance(part, type) and issubclass(part, Block) for part in hints.parts(member))
+
+
+def _as_data(member: Any) -> Any:
+    """What is yielded is gathered in a list."""
+    return list[get_args(member)[0]] if get_origin(member) in _YIELDING and get_args(member) else member  # type: ignore[misc]
+
+
+def _is_unknown(member: Any) -> bool:
+    """Whether one side of a return hint says too little to tell data from content."""
+    cls = get_origin(member) or member
+    if cls in (Any, object, Result, *_YIELDING) or (isinstance(cls, type) and tables.is_known(cls)):
+        return True
+    return cls in (list, tuple) and set(get_args(member)) <= {Any, object, ...}

@@ -1,37 +1,26 @@
 """A function as a prompt."""
 
 from collections.abc import Callable
-from typing import Any, TypedDict
+from typing import Any
 
 from ..protocol.content import Message, Result
 from ..protocol.json import Object
 from ..protocol.shapes import present
-from .entry import Entry
+from .completions import Completions
+from .entry import Entry, EntryOptions, listing
 from .faults import expected
 from .function import Function
 from .output import checked_content
 
 
-class PromptOptions(TypedDict, total=False):
-    name: str
-    title: str
-    description: str
-
-
-def prompt(body: Callable[..., Any], options: PromptOptions) -> Entry:
+def prompt(body: Callable[..., Any], options: EntryOptions) -> Entry:
     function = Function(body)
-    name = options.get("name") or function.name
-    schema = function.signature.schema
-    listing = present(
-        name=name,
-        title=options.get("title"),
-        description=options.get("description") or function.description,
-        arguments=[
-            present(name=key, description=_description(field), required=key in schema.get("required", ()))
-            for key, field in schema["properties"].items()
-        ],
-    )
-    return Entry(name, listing, lambda call: function.run(call, call.arguments, _result))
+    fields, required = function.signature.schema["properties"], function.signature.schema.get("required", ())
+    arguments = [
+        present(name=key, description=_description(field), required=key in required) for key, field in fields.items()
+    ]
+    listed = listing(function, options, arguments=arguments)
+    return Entry(listed["name"], listed, lambda call: function.run(call, call.arguments, _result), Completions(fields))
 
 
 def _description(field: Object) -> str | None:

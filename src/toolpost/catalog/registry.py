@@ -29,9 +29,7 @@ class Registry:
 
     def add(self, entry: Entry) -> None:
         if self._entries.setdefault(entry.key, entry) is not entry:
-            raise SetupError(
-                f'There is already a {self.noun} "{entry.key}". Rename one, or remove the first.'
-            )
+            raise SetupError(f'There is already a {self.noun} "{entry.key}". Rename one, or remove the first.')
         try:
             self._tell(entry.key, entry)
         except SetupError:
@@ -43,12 +41,18 @@ class Registry:
             raise SetupError(self._unknown(key))
         self._tell(key, None)
 
+    def peek(self, key: str) -> Entry | None:
+        return self._entries.get(key)
+
+    def get(self, key: str) -> Entry:
+        entry = self._entries.get(key)
+        if entry is None:
+            raise ProtocolError(INVALID_PARAMS, self._unknown(key))
+        return entry
+
     def find(self, name: str, arguments: Object) -> tuple[Entry, Object]:
         """The entry for a call, and its arguments."""
-        entry = self._entries.get(name)
-        if entry is None:
-            raise ProtocolError(INVALID_PARAMS, self._unknown(name))
-        return entry, arguments
+        return self.get(name), arguments
 
     def _unknown(self, key: str) -> str:
         advice = suggestion(key, list(self._entries), self.noun)
@@ -66,9 +70,7 @@ class ResourceRegistry(Registry):
         if (entry := self._entries.get(name)) and entry.template is None:
             return entry, {}
         if len(name) > MAX_URI_LENGTH:
-            raise CallerError(
-                f"The URI is longer than {MAX_URI_LENGTH} characters.", hint="Use a shorter one."
-            )
+            raise CallerError(f"The URI is longer than {MAX_URI_LENGTH} characters.", hint="Use a shorter one.")
         matches = [
             (entry.template.specificity, entry, values)
             for entry in self.entries()

@@ -2,24 +2,24 @@
 
 import re
 from collections.abc import Awaitable, Callable
-from typing import Any, TypedDict
+from typing import Any
 
 from ..calls.call import Call
-from ..calls.values import to_json, to_json_and_text
-from ..protocol.content import Audio, EmbeddedResource, Image, Result, Text
+from ..calls.values import to_json
+from ..protocol.content import NO_CACHING, Audio, CacheHint, EmbeddedResource, Image, Result, Text
 from ..protocol.errors import SetupError
-from ..protocol.shapes import present
-from .entry import Entry
+from ..protocol.json import Object
+from .completions import Completions
+from .entry import Entry, EntryOptions, listing
 from .function import Function
-from .output import is_content
+from .output import Output, is_content
 from .templates import Template
 
 
-class ResourceOptions(TypedDict, total=False):
-    name: str
-    title: str
-    description: str
+class ResourceOptions(EntryOptions, total=False):
     mime_type: str
+    annotations: Object
+    cache_hint: CacheHint
 
 
 def resource(uri: str, body: Callable[..., Any], options: ResourceOptions) -> Entry:
@@ -28,19 +28,20 @@ def resource(uri: str, body: Callable[..., Any], options: ResourceOptions) -> En
     function = Function(body)
     template = Template(uri) if re.search(r"[{}]", uri) else None
     _check_variables(uri, template, function)
-    mime_type = options.get("mime_type")
-    listing = present(
-        **{"uriTemplate" if template else "uri": uri},
-        name=options.get("name") or function.name,
-        title=options.get("title"),
-        description=options.get("description") or function.description,
-        mimeType=mime_type,
-    )
+    mime_type, output = options.get("mime_type"), Output(function.returns)
+    annotations = to_json(options.get("annotations"), "annotations")
+    address = {"uriTemplate" if template else "uri": uri}
 
     def read(call: Call) -> Awaitable[Result[Any]]:
-        return function.run(call, call.arguments, lambda value: _result(value, call.name, mime_type))
+        def finish(value: Any) -> Result[Any]:
+            result = _result(value, call.name, mime_type, output)
+            result.cache_hint = options.get("cache_hint", NO_CACHING)
+            return result
 
-    return Entry(uri, listing, read, template)
+        return function.run(call, call.arguments, finish)
+
+    listed = listing(function, options, **address, mimeType=mime_type, annotations=annotations)
+    return Entry(uri, listed, read, Completions(function.signature.schema["properties"]), template)
 
 
 def _check_variables(uri: str, template: Template | None, function: Function) -> None:
@@ -48,9 +49,7 @@ def _check_variables(uri: str, template: Template | None, function: Function) ->
     schema = function.signature.schema
     for name in always + optional:
         if name not in schema["properties"]:
-            raise SetupError(
-                f'"{uri}" has the variable "{name}", but {function.name}() has no such parameter.'
-            )
+            raise SetupError(f'"{uri}" has the variable "{name}", but {function.name}() has no such parameter.')
     for name in schema.get("required", ()):
         if name not in always:
             raise SetupError(
@@ -59,15 +58,15 @@ def _check_variables(uri: str, template: Template | None, function: Function) ->
             )
 
 
-def _result(value: Any, uri: str, mime_type: str | None) -> Result[Any]:
+def _result(value: Any, uri: str, mime_type: str | None, output: Output) -> Result[Any]:
     if isinstance(value, Result):
         parts = value.content
     else:
         parts = list(value) if isinstance(value, list | tuple) and is_content(value) else [value]
-    return Result([_contents(part, uri, mime_type) for part in parts])
+    return Result([_contents(part, uri, mime_type, output) for part in parts])
 
 
-def _contents(value: Any, uri: str, mime_type: str | None) -> EmbeddedResource:
+def _contents(value: Any, uri: str, mime_type: str | None, output: Output) -> EmbeddedResource:
     match value:
         case EmbeddedResource():
             return value
@@ -77,5 +76,4 @@ def _contents(value: Any, uri: str, mime_type: str | None) -> EmbeddedResource:
             return EmbeddedResource(uri, to_json(text, "the resource"), mime_type or "text/plain")
         case bytes() | bytearray() | memoryview():
             return EmbeddedResource(uri, bytes(value), mime_type or "application/octet-stream")
-    _, encoded = to_json_and_text(value, "the resource")
-    return EmbeddedResource(uri, encoded.decode(), mime_type or "application/json")
+    return EmbeddedResource(uri, output.of_data(value).text, mime_type or "application/json")

@@ -10,10 +10,8 @@ Results are never repaired, but keys that their type does not declare are left o
 
 import contextlib
 import operator
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
-from fractions import Fraction
 from itertools import chain
 from typing import Any
 
@@ -22,7 +20,9 @@ import msgspec
 from ..protocol import json
 from ..protocol.json import Object
 from .faults import FORMATS, MAX_FAULTS, Fault, Misfit, expected, mismatch
+from .keywords import tests_for
 from .nearest import suggestion
+from .schemas import LENIENT
 
 _KINDS: dict[str | None, frozenset[type]] = {
     "null": frozenset({type(None)}),
@@ -35,20 +35,7 @@ _KINDS: dict[str | None, frozenset[type]] = {
 }
 _KINDS[None] = frozenset().union(*_KINDS.values())
 
-_TESTS: dict[str, Callable[[Any, Any], object]] = {
-    "enum": lambda value, choices: any(
-        value == c and (type(value) is bool) == (type(c) is bool) for c in choices
-    ),
-    "minimum": operator.ge,
-    "exclusiveMinimum": operator.gt,
-    "maximum": operator.le,
-    "exclusiveMaximum": operator.lt,
-    "multipleOf": lambda value, step: Fraction(str(value)) % Fraction(str(step)) == 0,
-    "pattern": lambda value, pattern: re.search(pattern, value),
-    "format": lambda value, name: _has_format(value, name),
-    **dict.fromkeys(("minLength", "minItems", "minProperties"), lambda value, size: len(value) >= size),
-    **dict.fromkeys(("maxLength", "maxItems", "maxProperties"), lambda value, size: len(value) <= size),
-}
+_MAX_RETRY_DEPTH = 6  # trying every side of a union at every level of a tree would take exponential time
 _EXACT_DIGITS = 15  # any decimal this short survives being read as a float
 
 
@@ -61,7 +48,7 @@ class Rules:
         self._compiled: dict[str, Rule] = {}
 
     def compile(self, schema: Object) -> "Rule":
-        if "$ref" in schema:
+        if "$ref" in schema and LENIENT not in schema:
             name = schema["$ref"].rpartition("/")[2]
             if name not in self._compiled:
                 self._compiled[name] = rule = self._start(self._definitions[name])
@@ -73,6 +60,8 @@ class Rules:
 
     def _start(self, schema: Object) -> "Rule":
         kinds: dict[str | None, type[Rule]] = {"array": Array, "object": Record}
+        if LENIENT in schema:
+            return Lenient(schema, self.repair)
         return (Union if "anyOf" in schema else kinds.get(schema.get("type"), Rule))(schema, self.repair)
 
 
@@ -89,7 +78,7 @@ class Rule:
         self.schema = schema
         self.repair = repair
         self.kinds = _KINDS[schema.get("type")]
-        self.tests = [(test, schema[word]) for word, test in _TESTS.items() if _is_checked(word, schema)]
+        self.tests = tests_for(schema)
         self.plain = self.kinds if type(self) is Rule and not self.tests else frozenset()
         self.is_text = str in self.kinds and "enum" not in schema and schema.get("format") not in FORMATS
 
@@ -112,9 +101,9 @@ class Rule:
             return self.kinds.issuperset(map(type, values))
         return all(map(self.admits, values))
 
-    def resembles(self, value: Any) -> bool:
-        """Whether the value seems meant for this side of a union."""
-        return self.admits(value)
+    def distance(self, value: Any) -> tuple[int, int]:
+        """How unlike this side of a union the value looks, not looking deep."""
+        return (0, not self.admits(value))
 
     def mend(self, value: Any) -> Any:
         mended = value
@@ -168,9 +157,7 @@ class Record(Rule):
     """An object with named keys, or a mapping."""
 
     def link(self, rules: Rules) -> None:
-        self.fields = {
-            key: rules.compile(schema) for key, schema in self.schema.get("properties", {}).items()
-        }
+        self.fields = {key: rules.compile(schema) for key, schema in self.schema.get("properties", {}).items()}
         self.required = frozenset(self.schema.get("required", ()))
         others = self.schema.get("additionalProperties", True)
         self.others = None if others is False else rules.compile({} if others is True else others)
@@ -180,9 +167,7 @@ class Record(Rule):
         if self.keys is not None or not super().takes_all(values):
             return False
         if not self.fields and self.others is not None:
-            return not any(values) or self.others.takes_all(
-                list(chain.from_iterable(map(dict.values, values)))
-            )
+            return not any(values) or self.others.takes_all(list(chain.from_iterable(map(dict.values, values))))
         unchecked = sum(map(len, values))
         for key, rule in self.fields.items():
             try:
@@ -196,13 +181,10 @@ class Record(Rule):
             unchecked -= len(column)
         return unchecked == 0
 
-    def resembles(self, value: Any) -> bool:
-        return (
-            type(value) is dict
-            and self.required <= value.keys()
-            and (self.others is not None or value.keys() <= self.fields.keys())
-            and all(rule.admits(value[key]) for key, rule in self._tags() if key in value)
-        )
+    def distance(self, value: Any) -> tuple[int, int]:
+        unknown = len(value.keys() - self.fields.keys()) if self.others is None else 0
+        unfit = sum(not rule.admits(value[key]) for key, rule in self.fields.items() if key in value)
+        return (unknown + len(self.required - value.keys()), unfit)
 
     def fit(self, value: Any) -> Any:
         if type(value) is not dict:
@@ -257,9 +239,6 @@ class Record(Rule):
             if key in self.required and key not in value
         ]
 
-    def _tags(self) -> list[tuple[str, Rule]]:
-        return [(key, rule) for key, rule in self.fields.items() if len(rule.schema.get("enum", ())) == 1]
-
 
 class Union(Rule):
     def link(self, rules: Rules) -> None:
@@ -282,13 +261,13 @@ class Union(Rule):
         if type(value) not in (list, tuple, dict):
             return value if any(option.admits(value) for option in self.options) else self._mend_scalar(value)
         options = [option for option in self.options if type(value) in option.kinds]
-        if len(options) > 1:
-            options = [option for option in options if option.resembles(value)] or options
         misfits = []
-        for option in options:
+        for option in _likeliest(options, value) if len(options) > 1 else options:
             try:
                 return option.fit(value)
             except Misfit as misfit:
+                if any(len(fault.location) > _MAX_RETRY_DEPTH for fault in misfit.faults):
+                    raise
                 misfits.append(misfit)
         raise min(misfits, key=lambda misfit: len(misfit.faults)) if misfits else mismatch(value, self.schema)
 
@@ -300,23 +279,37 @@ class Union(Rule):
         return self.mend(value)
 
 
-def _is_checked(keyword: str, schema: Object) -> bool:
-    if keyword not in schema or (keyword != "enum" and "type" not in schema):
-        return False
-    if keyword == "pattern":
+def _likeliest(options: list[Rule], value: Any) -> list[Rule]:
+    """The sides of a union that are worth trying: those with the value's tag, and of those the nearest."""
+    records = [option for option in options if isinstance(option, Record)]
+    for key in records[0].fields if len(records) == len(options) else ():
+        tags = [record.fields[key] for record in records if key in record.fields]
+        if key in value and len(tags) == len(records) and all("enum" in tag.schema for tag in tags):
+            options = [record for record in records if record.fields[key].admits(value[key])]
+            if not options:
+                choices = [choice for tag in tags for choice in tag.schema["enum"]]
+                raise Misfit(mismatch(value[key], {"enum": list(dict.fromkeys(choices))}).within(key))
+            if len(options) < len(records):
+                break
+    distances = [option.distance(value) for option in options]
+    return [option for option, distance in zip(options, distances, strict=True) if distance == min(distances)]
+
+
+class Lenient(Rule):
+    """For a field whose own validator sees the input first, and so may take what the schema does not."""
+
+    def link(self, rules: Rules) -> None:
+        self.rule = rules.compile({key: value for key, value in self.schema.items() if key != LENIENT})
+        self.kinds, self.tests = _KINDS[None], []
+
+    def takes_all(self, values: Sequence[Any]) -> bool:
+        return self.rule.takes_all(values)
+
+    def fit(self, value: Any) -> Any:
         try:
-            re.compile(schema["pattern"])
-        except re.error:  # pydantic's dialect, which pydantic goes on to check
-            return False
-    return keyword != "format" or schema["format"] in FORMATS
-
-
-def _has_format(text: str, name: str) -> bool:
-    try:
-        value: object = msgspec.convert(text, FORMATS[name][0])
-    except msgspec.ValidationError:
-        return False
-    return not isinstance(value, Decimal) or value.is_finite()
+            return self.rule.fit(value)
+        except Misfit:
+            return value
 
 
 def _is_exact(value: Any) -> bool:

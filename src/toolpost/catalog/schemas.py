@@ -5,6 +5,8 @@ from typing import Any
 
 from ..protocol.json import Object
 
+LENIENT = "x-toolpost-lenient"  # marks a schema that a validator may widen; never published
+
 _JSON_TYPES = {type(None): "null", bool: "boolean", int: "integer", float: "number", str: "string"}
 _NULL = {"type": "null"}
 _NOTICE = {"type": "object", "description": "Present alone when the reply is not the tool's value."}
@@ -43,9 +45,10 @@ def for_input(schema: Object, definitions: Object) -> Object:
 
     def visit(node: Object) -> Object:
         node = _map_children(node, visit)
+        node.pop(LENIENT, None)
         for key, field in node.get("properties", {}).items():
             if key not in node.get("required", ()):
-                node["properties"][key] = _without_null(field)
+                node["properties"][key] = without_null(field)
         if node.get("type") == "array" and "items" not in node:
             node["items"] = _any_of(node.get("prefixItems", []))
         return node
@@ -53,12 +56,37 @@ def for_input(schema: Object, definitions: Object) -> Object:
     return _with_definitions(schema, definitions, visit)
 
 
+def for_checking(schema: Object, definitions: Object) -> Object:
+    """A result's schema without the formats that clients read more narrowly, as they do a time with no zone."""
+
+    def visit(node: Object) -> Object:
+        node = _map_children(node, visit)
+        if node.get("format") not in ("date", "uuid"):
+            node.pop("format", None)
+        return node
+
+    definitions.update({name: visit(node) for name, node in definitions.items()})
+    return visit(schema)
+
+
 def for_output(schema: Object, definitions: Object) -> Object:
+    """Records are left open, so that a later version may add a field."""
+    options = [definitions[_target(s)] if "$ref" in s else s for s in schema.get("anyOf", [schema])]
+
+    def visit(node: Object) -> Object:
+        node = _map_children(node, visit)
+        if node.get("additionalProperties") is False:
+            del node["additionalProperties"]
+        return node
+
+    return _with_definitions(opened(options), definitions, visit)
+
+
+def opened(options: list[Object]) -> Object:
     """The schema of the structured half: the value if that is an object, or else `{"result": value}`.
 
     Nothing is required at the root, which also has room for a notice in place of the value.
     """
-    options = [definitions[_target(s)] if "$ref" in s else s for s in schema.get("anyOf", [schema])]
     objects = [option for option in options if option.get("type", "object") == "object"]
     others = [option for option in options if option.get("type") != "object"]
     described: Object = objects[0] if len(objects) == 1 else {"additionalProperties": bool(objects)}
@@ -69,18 +97,7 @@ def for_output(schema: Object, definitions: Object) -> Object:
         own: Any = properties.get(key, rest)
         properties[key] = extra if own is False else _any_of([{} if own is True else own, extra])
     root = {"type": "object", "properties": properties}
-    if isinstance(rest, dict):
-        root["additionalProperties"] = rest
-
-    def visit(node: Object) -> Object:
-        node = _map_children(node, visit)
-        if node.get("format") not in ("date", "uuid"):  # clients would refuse a datetime without a zone
-            node.pop("format", None)
-        if node.get("additionalProperties") is False:
-            del node["additionalProperties"]
-        return node
-
-    return _with_definitions(root, definitions, visit)
+    return {**root, "additionalProperties": rest} if isinstance(rest, dict) else root
 
 
 def _plain(node: Object) -> Object:
@@ -111,7 +128,8 @@ def _plain(node: Object) -> Object:
 def _any_of(options: list[Object]) -> Object:
     distinct: list[Object] = []
     for option in options:
-        distinct += [each for each in option.get("anyOf", [option]) if each not in distinct]
+        flat = option["anyOf"] if "anyOf" in option and "type" not in option else [option]
+        distinct += [each for each in flat if each not in distinct]
     if {"type": "number"} in distinct and {"type": "integer"} in distinct:
         distinct.remove({"type": "integer"})
     if not distinct or {} in distinct:
@@ -119,7 +137,7 @@ def _any_of(options: list[Object]) -> Object:
     return distinct[0] if len(distinct) == 1 else {"anyOf": distinct}
 
 
-def _without_null(field: Object) -> Object:
+def without_null(field: Object) -> Object:
     field = {key: value for key, value in field.items() if (key, value) != ("default", None)}
     if "anyOf" not in field:
         return field
@@ -135,9 +153,7 @@ def _with_definitions(schema: Object, definitions: Object, visit: Callable[[Obje
 def _map_children(node: Object, visit: Callable[[Object], Object]) -> Object:
     node = dict(node)
     for key, child in node.items():
-        if key in ("items", "additionalProperties", "propertyNames", "contentSchema") and isinstance(
-            child, dict
-        ):
+        if key in ("items", "additionalProperties", "propertyNames", "contentSchema") and isinstance(child, dict):
             node[key] = visit(child)
         elif key in ("anyOf", "oneOf", "allOf", "prefixItems"):
             node[key] = [visit(each) for each in child]
@@ -156,15 +172,15 @@ def _reaches(name: str, definitions: Object) -> bool:
     seen: set[str] = set()
     waiting = [name]
     while waiting:
-        found = set(_references(definitions[waiting.pop()])) - seen
+        found = {target.rpartition("/")[2] for target in references(definitions[waiting.pop()])} - seen
         seen |= found
         waiting += found
     return name in seen
 
 
-def _references(node: Any) -> Iterator[str]:
+def references(node: Any) -> Iterator[str]:
     if isinstance(node, dict) and isinstance(node.get("$ref"), str):
-        yield _target(node)
-    elif isinstance(node, dict | list):
+        yield node["$ref"]
+    if isinstance(node, dict | list):
         for child in node.values() if isinstance(node, dict) else node:
-            yield from _references(child)
+            yield from references(child)

@@ -1,30 +1,45 @@
 """Everything that a transport serves: the registries, and the chain that leads to them."""
 
 import asyncio
+import functools
 from collections.abc import Awaitable
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..calls.call import Call, Handler, Middleware, compose
 from ..calls.failures import explain, package_of
-from ..protocol.content import Result
+from ..calls.questions import InputRequired
+from ..protocol.content import CacheHint, Result
 from ..protocol.json import Object
+from ..store.signer import Signer
+from ..store.store import Store
+from .changes import Change, Changes
+from .entry import Entry
 from .lifespan import Lifespan
 from .registry import Registry, ResourceRegistry
 
 
+class Profile(NamedTuple):
+    """How a server presents itself."""
+
+    info: Object
+    instructions: str | None
+    page_size: int | None
+    cache_hint: CacheHint
+
+
 class Service:
-    def __init__(self, info: Object, instructions: str | None, lifespan: Lifespan) -> None:
-        self.info = info
-        self.instructions = instructions
+    def __init__(self, profile: Profile, lifespan: Lifespan, store: Store) -> None:
+        self.profile = profile
         self.lifespan = lifespan
+        self.store = store
+        self.signer = Signer(store)
+        self.changes = Changes()
         self.tools = Registry("tool")
         self.prompts = Registry("prompt")
         self.resources = ResourceRegistry("resource")
-        self.registries = {
-            "tools/call": self.tools,
-            "prompts/get": self.prompts,
-            "resources/read": self.resources,
-        }
+        self.registries = {"tools/call": self.tools, "prompts/get": self.prompts, "resources/read": self.resources}
+        for registry in self.registries.values():
+            registry.watchers.append(functools.partial(self._list_changed, f"{registry.noun}s"))
         self._middleware: list[Middleware] = []
         self._chain: Handler = self._route
 
@@ -33,28 +48,31 @@ class Service:
         self._chain = compose(self._middleware, self._route)
 
     async def handle(self, call: Call) -> Result[Any]:
-        """Raises nothing but a ToolError or ProtocolError that is fit to send, unless it is cancelled."""
+        """Unless cancelled, raises only InputRequired, or a ToolError or ProtocolError that is fit to send."""
         call.state = self.lifespan.state
         try:
             result = await self._chain(call)
             if not isinstance(result, Result):
-                raise TypeError(
-                    f"Middleware must return a Result, as `next` does, not {type(result).__name__}."
-                )
+                raise TypeError(f"Middleware must return a Result, as `next` does, not {type(result).__name__}.")
             return result
         except BaseException as error:
-            if _is_from_outside(error):
+            if isinstance(error, InputRequired) or _is_from_outside(error):
                 raise
-            explained = explain(
-                error, call.name, [package_of(layer.__module__) for layer in self._middleware]
-            )
+            explained = explain(error, call.name, [package_of(layer.__module__) for layer in self._middleware])
             if explained is error:
                 raise
             raise explained from error
 
     def _route(self, call: Call) -> Awaitable[Result[Any]]:
+        if call.method == "completion/complete":
+            entry = (self.prompts if call.arguments["ref"] == "ref/prompt" else self.resources).get(call.name)
+            assert entry.completer is not None
+            return entry.completer(call)
         entry, call.arguments = self.registries[call.method].find(call.name, call.arguments)
         return entry.handler(call)
+
+    def _list_changed(self, kind: str, key: str, entry: Entry | None) -> None:
+        self.changes.publish(Change(kind))
 
 
 def _is_from_outside(error: BaseException) -> bool:

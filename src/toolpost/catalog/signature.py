@@ -2,10 +2,10 @@
 
 import inspect
 import re
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any, NamedTuple
 
-from ..calls.context import Context
 from ..protocol.errors import SetupError
 from ..protocol.json import Object
 from ..protocol.shapes import present
@@ -19,9 +19,7 @@ from .rules import Rules
 HOST_KEYS = frozenset({"toolCallId", "sessionId", "chatInput"})
 
 _EMPTY = inspect.Parameter.empty
-_HELP = (
-    "Use types that JSON can carry: scalars, containers, dataclasses, TypedDict, msgspec or pydantic types."
-)
+_HELP = "Use types that JSON can carry: scalars, containers, dataclasses, TypedDict, msgspec or pydantic types."
 
 
 class Parameter(NamedTuple):
@@ -31,32 +29,30 @@ class Parameter(NamedTuple):
     default: Callable[[], Any] | None  # for a default that Python itself would not apply
 
 
+@contextmanager
+def naming(parameter: inspect.Parameter, function: str) -> Iterator[None]:
+    """Turn a failure to read a parameter into an error that names it."""
+    try:
+        yield
+    except Exception as error:  # evaluating a hint can raise anything
+        advice = "Define or import it at module level." if isinstance(error, NameError) else _HELP
+        where = f'The parameter "{parameter.name}" of {function}()'
+        raise SetupError(f"{where} cannot be served: {str(error).rstrip('.')}. {advice}") from error
+
+
 class Signature:
-    """
-    Attributes:
-        schema: The input schema to publish.
-        context_name: The parameter that takes the Context, if any.
-    """
+    """For parameters whose hints are resolved. `schema` is the input schema to publish."""
 
     def __init__(
-        self,
-        parameters: list[inspect.Parameter],
-        source: Any,
-        notes: dict[str, str],
-        packages: Container[str],
+        self, parameters: list[inspect.Parameter], name: str, notes: dict[str, str], packages: Container[str]
     ) -> None:
-        self.context_name: str | None = None
         self._parameters: list[Parameter] = []
         self._properties: Object = {}
         self._required: list[str] = []
         self._definitions: Object = {}
         for parameter in parameters:
-            try:
-                self._add(parameter, source, notes.get(parameter.name), packages)
-            except Exception as error:  # evaluating a hint can raise anything
-                advice = "Define or import it at module level." if isinstance(error, NameError) else _HELP
-                where = f'The parameter "{parameter.name}" of {getattr(source, "__name__", source)}()'
-                raise SetupError(f"{where} cannot be served: {str(error).rstrip('.')}. {advice}") from error
+            with naming(parameter, name):
+                self._add(parameter, notes.get(parameter.name), packages)
         record = present(type="object", properties=self._properties, required=self._required or None)
         record["additionalProperties"] = False
         self.schema = schemas.for_input(record, self._definitions)
@@ -96,25 +92,19 @@ class Signature:
         except Misfit:  # checking had stopped at the limit on faults
             return {}
 
-    def _add(
-        self, parameter: inspect.Parameter, source: Any, note: str | None, packages: Container[str]
-    ) -> None:
+    def _add(self, parameter: inspect.Parameter, note: str | None, packages: Container[str]) -> None:
         if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
-            raise TypeError("a schema must name each argument, so *args and **kwargs have no place in it")
-        hint = Any if parameter.annotation is _EMPTY else hints.resolve(parameter.annotation, source)
-        if Context in hints.members(hint):
-            self.context_name = parameter.name
-            return
-        default = parameter.default
-        if _is_field(default):
+            raise TypeError("a schema must name each argument, so *args and **kwargs need an input_schema")
+        hint, default = parameter.annotation, parameter.default
+        if hints.is_field(default):
             hint, default = Annotated[hint, default], _EMPTY
         elif default is None and hint is not Any:
             hint = hint | None if isinstance(hint, type) else _optional(hint)
-        field = next(filter(_is_field, hints.unwrap(hint)[1]), None)
+        field = next(filter(hints.is_field, hints.unwrap(hint)[1]), None)
         schema, build = adapt(hint, packages)
-        schema = {**present(description=note), **schemas.normalize(schema, self._definitions)}
-        if note and not _is_described(hint):
-            schema["description"] = note
+        schema = schemas.normalize(schema, self._definitions)
+        own = (getattr(extra, "description", None) for extra in hints.extras(hint))
+        schema |= present(description=hints.description(hint) or next(filter(None, own), note))
         make_default = None
         if default is not _EMPTY:
             schema |= default_of(default)
@@ -139,17 +129,6 @@ class Signature:
 
 def _optional(hint: Any) -> Any:
     inner, extras = hints.unwrap(hint)
-    if type(None) in hints.members(inner) or any(map(_is_field, extras)):
+    if type(None) in hints.members(inner) or any(map(hints.is_field, extras)):
         return hint
     return hint | None
-
-
-def _is_field(value: Any) -> bool:
-    return type(value).__name__ == "FieldInfo" and hints.is_pydantic(value)
-
-
-def _is_described(hint: Any) -> bool:
-    """Whether the hint has a description of its own, as against that of its class."""
-    return bool(hints.description(hint)) or any(
-        getattr(e, "description", None) for e in hints.unwrap(hint)[1]
-    )

@@ -23,9 +23,7 @@ def types(schema: object, root: Schema) -> list[str]:
     found: list[object] = []
     for branch in _branches(schema, root, set()):
         found += _as_list(branch.get("type"))
-        found += [
-            _JSON_TYPES.get(type(value)) for value in [*_as_list(branch.get("enum")), branch.get("const")]
-        ]
+        found += [_JSON_TYPES.get(type(value)) for value in [*_as_list(branch.get("enum")), branch.get("const")]]
     return list(dict.fromkeys(name for name in found if isinstance(name, str) and name != "null"))
 
 

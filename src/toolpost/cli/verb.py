@@ -8,9 +8,7 @@ import click
 from toolpost.targets import Target
 from toolpost.targets.folder import FolderOptions
 
-json_option = click.option(
-    "--json", "as_json", is_flag=True, help="Print JSON, with the protocol's field names."
-)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, with the protocol's field names.")
 timeout_option = click.option(
     "--timeout",
     type=click.FloatRange(min=0, min_open=True),
@@ -35,13 +33,9 @@ class Verb(click.Command):
         self.params = [
             click.Argument(["target"]),
             *self.params,
-            click.Option(
-                ["--include"], metavar="GLOB", multiple=True, help="Of a folder, serve only these files."
-            ),
+            click.Option(["--include"], metavar="GLOB", multiple=True, help="Of a folder, serve only these files."),
             click.Option(["--exclude"], metavar="GLOB", multiple=True, help="Of a folder, hide these files."),
-            click.Option(
-                ["--no-ignore"], is_flag=True, help="In a folder, disregard .gitignore and its like."
-            ),
+            click.Option(["--no-ignore"], is_flag=True, help="In a folder, disregard .gitignore and its like."),
         ]
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

@@ -59,6 +59,16 @@ class Message(Struct):
 Content = str | Block | Message
 
 
+class CacheHint(Struct, frozen=True):
+    """How long a client may keep a reply, and whether a shared cache may give it to anyone."""
+
+    seconds: float = 0
+    public: bool = False
+
+
+NO_CACHING = CacheHint()
+
+
 class Result(Generic[T]):
     """The outcome of a call. Return one to write both halves by hand; `Result[T]` publishes T's schema.
 
@@ -69,7 +79,7 @@ class Result(Generic[T]):
         meta: Sent as `_meta`, for client programs.
     """
 
-    __slots__ = ("_encoded", "_structured", "content", "is_error", "meta")
+    __slots__ = ("_encoded", "_structured", "cache_hint", "content", "is_error", "meta")
 
     def __init__(
         self,
@@ -82,6 +92,7 @@ class Result(Generic[T]):
         self.content: list[Content] = list(content) if isinstance(content, (list, tuple)) else [content]
         self.is_error = is_error
         self.meta = meta
+        self.cache_hint = NO_CACHING
         self._structured = structured
         self._encoded: bytes | None = None
 

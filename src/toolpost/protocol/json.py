@@ -53,9 +53,7 @@ def brief(value: Any, limit: int = 80) -> str:
 def pointer(location: Sequence[str | int]) -> str:
     """A location as programmers write it: `order.items[2].sku`."""
     steps = (
-        f".{step}"
-        if isinstance(step, str) and step.isidentifier() and len(step) <= 80
-        else f"[{brief(step)}]"
+        f".{step}" if isinstance(step, str) and step.isidentifier() and len(step) <= 80 else f"[{brief(step)}]"
         for step in location
     )
     return "".join(steps).removeprefix(".")

@@ -12,6 +12,7 @@ from .errors import INVALID_PARAMS, INVALID_REQUEST, PARSE_ERROR, ProtocolError
 from .json import Object
 
 MAX_BYTES = 16 * 1024 * 1024
+MAX_BATCH = 1000
 EDGE_BYTES = 256  # how much of each end of a refused message is searched for its id
 
 Id = int | str
@@ -48,14 +49,18 @@ class Invalid(Struct):
 Incoming = Request | Response | Invalid
 
 
-def parse(data: bytes) -> Incoming:
+def parse(data: bytes) -> Incoming | list[Incoming]:
     try:
         value = json.decode(data.removeprefix(codecs.BOM_UTF8))
     except json.TooDeep as error:
         return _refused(data, data, f"The {error}. Send a flatter value.")
     except ValueError as error:
         return _unreadable(data, error)
-    return _classify(value)
+    if type(value) is not list or not value:
+        return _classify(value)
+    if len(value) > MAX_BATCH:
+        return _invalid(None, f"A batch may hold at most {MAX_BATCH} messages. Send several.")
+    return [_classify(each) for each in value]
 
 
 def too_large(head: bytes, tail: bytes) -> Invalid:
@@ -74,6 +79,10 @@ def error(id: Id | None, error: ProtocolError, *, null_id: bool = False) -> byte
     if id is None and not null_id:
         return json.encode({"jsonrpc": "2.0", "error": body})
     return json.encode({"jsonrpc": "2.0", "id": id, "error": body})
+
+
+def request(id: Id, method: str, params: Object) -> bytes:
+    return json.encode({"jsonrpc": "2.0", "id": id, "method": method, "params": params})
 
 
 def notification(method: str, params: Object) -> bytes:

@@ -1,7 +1,9 @@
 """Reads the fields of a request's `params`, refusing those of the wrong kind."""
 
 from collections.abc import Collection
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
+
+from msgspec import Struct
 
 from . import json, messages
 from .errors import INVALID_PARAMS, UNSUPPORTED_VERSION, ProtocolError
@@ -14,17 +16,15 @@ T = TypeVar("T")
 _KINDS: dict[type, str] = {str: "a string", dict: "an object", list: "an array", bool: "true or false"}
 
 
-class Envelope(NamedTuple):
+class Envelope(Struct, frozen=True, gc=False):
     """What a request must be read in the light of."""
 
     revision: str
     capabilities: Object
-    log_level: str | None
+    log_level: str | None = "info"  # the lowest that the client wants; None for no messages
 
 
-def field(
-    params: Object, key: str, kind: type[T], default: T | None = None, choices: Collection[T] = ()
-) -> T:
+def field(params: Object, key: str, kind: type[T], default: T | None = None, choices: Collection[T] = ()) -> T:
     """A field, which is required unless it has a default."""
     value: Any = params.get(key)
     if type(value) is kind and (not choices or value in choices):
@@ -34,6 +34,22 @@ def field(
     wanted = f"one of {', '.join(map(str, choices))}" if choices else _KINDS[kind]
     got = "it is missing" if value is None else f"got {json.brief(value)}"
     raise ProtocolError(INVALID_PARAMS, f'"{key}" must be {wanted}; {got}.')
+
+
+def target_of(method: str, params: Object) -> tuple[str, Object]:
+    """The name and the arguments of a request that runs the author's code."""
+    if method == "resources/read":
+        return field(params, "uri", str), {}
+    if method != "completion/complete":
+        return field(params, "name", str), field(params, "arguments", dict, {})
+    reference, argument = field(params, "ref", dict), field(params, "argument", dict)
+    kind = field(reference, "type", str, choices=("ref/prompt", "ref/resource"))
+    return field(reference, "name" if kind == "ref/prompt" else "uri", str), {
+        "ref": kind,
+        "argument": field(argument, "name", str),
+        "value": field(argument, "value", str),
+        "others": field(field(params, "context", dict, {}), "arguments", dict, {}),
+    }
 
 
 def stated_version(params: Object) -> Any:
@@ -64,7 +80,5 @@ def envelope_of(params: Object, handshake: Envelope | None) -> tuple[Envelope, I
             f'or send "initialize" for {HANDSHAKE[0]} to {HANDSHAKE[-1]}.',
             {"supported": STATELESS, "requested": version},
         )
-    level = (
-        field(meta, LOG_LEVEL_KEY, str, choices=LOG_LEVELS) if meta.get(LOG_LEVEL_KEY) is not None else None
-    )
+    level = field(meta, LOG_LEVEL_KEY, str, choices=LOG_LEVELS) if meta.get(LOG_LEVEL_KEY) is not None else None
     return Envelope(version, capabilities, level), token

@@ -6,9 +6,21 @@ ASSUMED_OVER_HTTP = "2025-03-26"
 WITH_BATCHES = "2025-03-26"
 
 # The first revision with each thing.
-AUDIO = TOOL_ANNOTATIONS = PROGRESS_MESSAGES = "2025-03-26"
-STRUCTURED_CONTENT = RESOURCE_LINKS = TITLES = "2025-06-18"
-ARGUMENT_ERRORS_AS_RESULTS = ERRORS_WITHOUT_ID = "2025-11-25"
+AUDIO = PROGRESS_MESSAGES = "2025-03-26"
+STRUCTURED_CONTENT = RESOURCE_LINKS = ELICITATION = "2025-06-18"
+ARGUMENT_ERRORS_AS_RESULTS = ERRORS_WITHOUT_ID = PRIMED_STREAMS = "2025-11-25"
+RICHER_QUESTIONS = "2025-11-25"  # URL mode, several choices in a form, tools in sampling
+
+# The first revision with each field, where that is not the first of all.
+_OF_ENTRIES = {"title": "2025-06-18", "_meta": "2025-06-18", "icons": "2025-11-25"}
+FIELDS = {
+    "tool": {**_OF_ENTRIES, "annotations": "2025-03-26", "outputSchema": STRUCTURED_CONTENT},
+    "prompt": _OF_ENTRIES,
+    "resource": _OF_ENTRIES,
+    "server": {**_OF_ENTRIES, "description": "2025-11-25", "websiteUrl": "2025-11-25"},
+    "capabilities": {"completions": "2025-03-26"},
+    "annotations": {"lastModified": "2025-06-18"},
+}
 
 _ALL = HANDSHAKE + STATELESS
 
@@ -16,7 +28,11 @@ METHODS = {
     "initialize": HANDSHAKE,
     "ping": HANDSHAKE,
     "logging/setLevel": HANDSHAKE,
+    "resources/subscribe": HANDSHAKE,
+    "resources/unsubscribe": HANDSHAKE,
     "server/discover": STATELESS,
+    "subscriptions/listen": STATELESS,
+    "completion/complete": _ALL,
     "tools/list": _ALL,
     "tools/call": _ALL,
     "prompts/list": _ALL,
@@ -26,21 +42,10 @@ METHODS = {
     "resources/read": _ALL,
 }
 
-# Stateless results of these methods say how long they may be kept.
-CACHEABLE = frozenset(
-    {
-        "server/discover",
-        "tools/list",
-        "prompts/list",
-        "resources/list",
-        "resources/templates/list",
-        "resources/read",
-    }
-)
-
 LOG_LEVELS = ("debug", "info", "notice", "warning", "error", "critical", "alert", "emergency")
 
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities"
 LOG_LEVEL_KEY = "io.modelcontextprotocol/logLevel"
+SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId"
 SERVER_INFO_KEY = "io.modelcontextprotocol/serverInfo"

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Raw
 
 from . import revisions
-from .content import Audio, Content, EmbeddedResource, Image, Message, ResourceLink, Result, Text
+from .content import Audio, CacheHint, Content, EmbeddedResource, Image, Message, ResourceLink, Result, Text
 from .errors import (
     INTERNAL_ERROR,
     INVALID_PARAMS,
@@ -19,11 +19,7 @@ from .json import Object
 
 ERROR_KEY = "toolpost/error"
 
-_LISTED_SINCE = {
-    "annotations": revisions.TOOL_ANNOTATIONS,
-    "title": revisions.TITLES,
-    "outputSchema": revisions.STRUCTURED_CONTENT,
-}
+MAX_COMPLETIONS = 100
 
 
 def present(**fields: Any) -> Object:
@@ -31,8 +27,25 @@ def present(**fields: Any) -> Object:
     return {key: value for key, value in fields.items() if value is not None}
 
 
-def listing(item: Object, revision: str) -> Object:
-    return {key: value for key, value in item.items() if revision >= _LISTED_SINCE.get(key, "")}
+def trimmed(kind: str, item: Object, revision: str) -> Object:
+    """An object without the fields that a revision does not know."""
+    since = revisions.FIELDS[kind]
+    known = {key: value for key, value in item.items() if revision >= since.get(key, "")}
+    if kind == "resource" and "annotations" in known:
+        known["annotations"] = trimmed("annotations", known["annotations"], revision)
+    return known
+
+
+def cache_fields(hint: CacheHint, revision: str) -> Object:
+    if revision in revisions.HANDSHAKE:
+        return {}
+    return {"ttlMs": max(0, int(hint.seconds * 1000)), "cacheScope": "public" if hint.public else "private"}
+
+
+def stamp(body: Object, server_info: Object) -> None:
+    """Add what every stateless result carries."""
+    body.setdefault("resultType", "complete")
+    body["_meta"] = {**body.get("_meta", {}), revisions.SERVER_INFO_KEY: server_info}
 
 
 def result(method: str, result: Result[Any], revision: str) -> Object:
@@ -42,9 +55,12 @@ def result(method: str, result: Result[Any], revision: str) -> Object:
         if revision >= revisions.STRUCTURED_CONTENT and (structured := result.structured_json()):
             body["structuredContent"] = Raw(structured)
     elif method == "resources/read":
-        body = {"contents": [_contents(part) for part in result.content]}
+        body = {"contents": [_contents(part) for part in result.content], **cache_fields(result.cache_hint, revision)}
+    elif method == "prompts/get":
+        body = {"messages": [message(part, revision) for part in result.content]}
     else:
-        body = {"messages": [_message(part, revision) for part in result.content]}
+        values, total = result.content[:MAX_COMPLETIONS], len(result.content)
+        body = {"completion": {"values": values, "total": total, "hasMore": total > len(values)}}
     if result.meta:
         body["_meta"] = result.meta
     return body
@@ -59,7 +75,7 @@ def failure(method: str, name: str, error: ToolError, revision: str) -> Object:
         return result(method, Result(str(error), is_error=True, meta=details), revision)
     if not isinstance(error, CallerError):
         raise ProtocolError(INTERNAL_ERROR, str(error), details)
-    if method == "prompts/get":
+    if method != "resources/read":
         raise ProtocolError(INVALID_PARAMS, str(error), details)
     code = RESOURCE_NOT_FOUND if revision in revisions.HANDSHAKE else INVALID_PARAMS
     raise ProtocolError(code, str(error), {"uri": name, **details})
@@ -89,7 +105,7 @@ def _block(part: Content, revision: str) -> Object:
         case _:
             raise TypeError(f"Content must be text or a content block, not {type(part).__name__}.")
     if part.annotations:
-        block["annotations"] = part.annotations
+        block["annotations"] = trimmed("annotations", part.annotations, revision)
     return block
 
 
@@ -100,6 +116,6 @@ def _contents(part: Content) -> Object:
     return {**present(uri=part.uri, mimeType=part.mime_type), form: part.content}
 
 
-def _message(part: Content, revision: str) -> Object:
-    message = part if isinstance(part, Message) else Message(part)
-    return {"role": message.role, "content": _block(message.content, revision)}
+def message(part: Content, revision: str) -> Object:
+    turn = part if isinstance(part, Message) else Message(part)
+    return {"role": turn.role, "content": _block(turn.content, revision)}

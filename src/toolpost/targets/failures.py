@@ -31,9 +31,7 @@ def while_connecting(target: Target, error: BaseException) -> str:
 def while_using(target: Target, error: BaseException) -> str:
     match error:
         case Overdue():
-            return (
-                f"No answer in {error}; the request may still take effect. To wait longer, raise --timeout."
-            )
+            return f"No answer in {error}; the request may still take effect. To wait longer, raise --timeout."
         case ConnectionClosedError() | httpx2.TransportError():
             return f"Lost the connection to {target.text}; the request may have taken effect. See its log."
     return _words(error)

@@ -25,9 +25,7 @@ def import_file(file: Path) -> ModuleType:
     if not importable:
         return _import_under_alias(file)
     sys.path.insert(0, str(top.parent))
-    return import_module(
-        ".".join(file.relative_to(top.parent).with_suffix("").parts).removesuffix(".__init__")
-    )
+    return import_module(".".join(file.relative_to(top.parent).with_suffix("").parts).removesuffix(".__init__"))
 
 
 def _is_free(path: Path) -> bool:

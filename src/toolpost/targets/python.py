@@ -51,11 +51,7 @@ def _import(source: str) -> Mapping[str, object]:
     try:
         return vars(import_file(Path(source)) if is_file else import_name(source))
     except (Exception, SystemExit) as error:
-        if (
-            isinstance(error, ModuleNotFoundError)
-            and f"{source}.".startswith(f"{error.name}.")
-            and not is_file
-        ):
+        if isinstance(error, ModuleNotFoundError) and f"{source}.".startswith(f"{error.name}.") and not is_file:
             raise _not_found(source) from None
         raise SetupError(_explain(source, error, is_file)) from error
     finally:

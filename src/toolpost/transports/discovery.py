@@ -1,22 +1,35 @@
 """What a server says about itself and what it offers."""
 
+import base64
+
+from ..catalog.entry import Entry
 from ..catalog.service import Service
 from ..protocol import revisions, shapes
 from ..protocol.errors import INVALID_PARAMS, ProtocolError
 from ..protocol.json import Object
+from ..protocol.params import field
+
+# Every kind is declared, since entries can be added while a client is connected.
+_CAPABILITIES: Object = {
+    "tools": {"listChanged": True},
+    "prompts": {"listChanged": True},
+    "resources": {"listChanged": True, "subscribe": True},
+    "completions": {},
+    "logging": {},
+}
 
 
 def initialized(service: Service, revision: str) -> Object:
-    return {"protocolVersion": revision, "serverInfo": service.info, **_offer(service)}
+    info = shapes.trimmed("server", service.profile.info, revision)
+    return {"protocolVersion": revision, "serverInfo": info, **_offer(service, revision)}
 
 
-def discovered(service: Service) -> Object:
-    return {"supportedVersions": revisions.STATELESS, **_offer(service)}
+def discovered(service: Service, revision: str) -> Object:
+    hint = shapes.cache_fields(service.profile.cache_hint, revision)
+    return {"supportedVersions": revisions.STATELESS, **_offer(service, revision), **hint}
 
 
 def listed(service: Service, method: str, params: Object, revision: str) -> Object:
-    if params.get("cursor") is not None:
-        raise ProtocolError(INVALID_PARAMS, "This server gave out no such cursor. List again without one.")
     key, registry = {
         "tools/list": ("tools", service.tools),
         "prompts/list": ("prompts", service.prompts),
@@ -24,19 +37,27 @@ def listed(service: Service, method: str, params: Object, revision: str) -> Obje
         "resources/templates/list": ("resourceTemplates", service.resources),
     }[method]
     entries = [entry for entry in registry.entries() if bool(entry.template) == (key == "resourceTemplates")]
-    return {key: [shapes.listing(entry.listing, revision) for entry in entries]}
+    if params.get("cursor") is not None:
+        entries = _after(entries, field(params, "cursor", str))
+    page = entries[: service.profile.page_size]
+    body: Object = {key: [shapes.trimmed(registry.noun, entry.listing, revision) for entry in page]}
+    if len(page) < len(entries):
+        body["nextCursor"] = _cursor(page[-1])
+    return body | shapes.cache_fields(service.profile.cache_hint, revision)
 
 
-def stamp(service: Service, method: str, body: Object) -> None:
-    """Add what every stateless result carries."""
-    body["resultType"] = "complete"
-    body["_meta"] = {**body.get("_meta", {}), revisions.SERVER_INFO_KEY: service.info}
-    if method in revisions.CACHEABLE:
-        body["ttlMs"] = 0
-        body["cacheScope"] = "private"
+def _offer(service: Service, revision: str) -> Object:
+    capabilities = shapes.trimmed("capabilities", _CAPABILITIES, revision)
+    return shapes.present(capabilities=capabilities, instructions=service.profile.instructions)
 
 
-def _offer(service: Service) -> Object:
-    # Every kind is declared, since entries can be added while a client is connected.
-    capabilities: Object = {"tools": {}, "resources": {}, "prompts": {}, "logging": {}}
-    return shapes.present(capabilities=capabilities, instructions=service.instructions)
+def _cursor(last: Entry) -> str:
+    """A cursor names the entry before its page, so a change elsewhere in the list skips nothing."""
+    return base64.urlsafe_b64encode(last.key.encode()).decode()
+
+
+def _after(entries: list[Entry], cursor: str) -> list[Entry]:
+    for index, entry in enumerate(entries):
+        if _cursor(entry) == cursor:
+            return entries[index + 1 :]
+    raise ProtocolError(INVALID_PARAMS, "The cursor is unknown, or the list has changed. List again without one.")

@@ -2,8 +2,10 @@
 
 import asyncio
 import contextlib
+import functools
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Coroutine
 from typing import Any
@@ -50,7 +52,9 @@ def on_stop_signal(stop: Callable[[], None]) -> None:
         loop.call_soon_threadsafe(stop)
 
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, handle)
+        previous = signal.signal(number, handle)
+        if sys.platform != "win32":  # or a forked worker could not be terminated
+            os.register_at_fork(after_in_child=functools.partial(signal.signal, number, previous))
 
 
 def _new_loop() -> asyncio.AbstractEventLoop:
@@ -79,10 +83,7 @@ def _exit_despite_threads() -> None:
         streams.flush()
         os._exit(0)
 
-    if (
-        threading.current_thread() is threading.main_thread()
-        and sum(not t.daemon for t in threading.enumerate()) > 1
-    ):
+    if threading.current_thread() is threading.main_thread() and sum(not t.daemon for t in threading.enumerate()) > 1:
         timer = threading.Timer(EXIT_SECONDS, exit)
         timer.daemon = True
         timer.start()

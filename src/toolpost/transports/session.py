@@ -5,9 +5,11 @@ capabilities with it; for the handshake revisions the session remembers them.
 """
 
 import asyncio
+from collections.abc import Callable, Coroutine
 from typing import Any
 
-from ..calls.call import Call
+import msgspec
+
 from ..calls.exchange import Channel, Exchange
 from ..calls.failures import explain
 from ..catalog.nearest import suggestion
@@ -17,134 +19,209 @@ from ..protocol.errors import (
     INTERNAL_ERROR,
     INVALID_REQUEST,
     METHOD_NOT_FOUND,
+    MISSING_CAPABILITY,
     ProtocolError,
-    ToolError,
 )
 from ..protocol.json import Object
-from ..protocol.messages import Id, Incoming, Invalid, Request
-from ..protocol.params import Envelope, envelope_of, field
-from . import discovery
+from ..protocol.messages import Id, Incoming, Invalid, Request, Response
+from ..protocol.params import Envelope, envelope_of, field, stated_version
+from . import discovery, rounds, subscriptions
+from .batch import Batch
+from .subscriptions import Subscription
+
+Work = Coroutine[Any, Any, None]
+
+_SLOW_METHODS = {"tools/call", "resources/read", "prompts/get", "completion/complete", "subscriptions/listen"}
+_STATELESS_STATUS = {METHOD_NOT_FOUND: 404, MISSING_CAPABILITY: 400}
 
 
 class Session:
-    def __init__(
-        self, service: Service, loop: asyncio.AbstractEventLoop, revision: str | None = None
-    ) -> None:
-        self.service = service
-        self.revision = revision
-        self.capabilities: Object = {}
-        self.log_level = "info"
-        self.running: dict[Id | None, tuple[asyncio.Task[None], Exchange]] = {}
-        self._loop = loop
+    """
+    Attributes:
+        handshake: What `initialize` settled, if there was one.
+        running: The requests that are not yet answered.
+    """
 
-    def receive(self, message: Incoming, channel: Channel) -> None:
-        """Take a message. `channel.finish` is called once for it, now or later."""
-        if isinstance(message, Request) and message.id is not None:
-            self._begin(message, channel)
-        elif isinstance(message, Invalid):
-            self._refuse(message.id, message.error, channel, 400)
-        else:
-            if isinstance(message, Request) and message.method == "notifications/cancelled":
+    def __init__(self, service: Service, loop: asyncio.AbstractEventLoop, handshake: Envelope | None = None) -> None:
+        self.handshake = handshake
+        self.running: dict[Id | None, Exchange] = {}
+        self._service = service
+        self._loop = loop
+        self._waiting: rounds.Waiting = {}
+        self._uris: set[str] = set()
+        self._subscriptions: dict[Id | None, Subscription] = {}  # None has the handshake's own
+
+    def receive(self, message: Incoming | list[Incoming], channel: Channel) -> Work | None:
+        """Take a message, and return any work left to do on it. `channel.finish` is called exactly once."""
+        if isinstance(message, Request):
+            if message.id is not None:
+                return self._begin(message, channel)
+            if message.method == "notifications/cancelled":
                 self.cancel(message.params.get("requestId"))
-            channel.finish(None, 202)
+        elif isinstance(message, Response):
+            if (future := self._waiting.get(message.id)) and not future.done():
+                future.set_result(message)
+        elif isinstance(message, Invalid):
+            self._refuse(message.id, message.error, channel)
+            return None
+        else:
+            return self._begin_batch(message, channel)
+        channel.finish(None, 202)
+        return None
+
+    def announce_to(self, send: Callable[[bytes], object]) -> Subscription:
+        """Choose the one place where a handshake client hears of changes."""
+        if None in self._subscriptions:
+            self._subscriptions[None].end()
+        self._subscriptions[None] = Subscription(self._service.changes, send, subscriptions.KINDS, self._uris)
+        return self._subscriptions[None]
 
     def cancel(self, id: Any) -> None:
         if messages.is_id(id) and id in self.running:
-            task, exchange = self.running.pop(id)
-            task.cancel()
-            exchange.finish(None)
+            self.running.pop(id).cancel()
+
+    def end_subscriptions(self) -> None:
+        for subscription in self._subscriptions.values():
+            subscription.end()
 
     async def close(self, grace: float) -> None:
         """Let calls finish for `grace` seconds, then cancel the rest and let them clean up briefly."""
-        tasks = [task for task, _ in self.running.values()]
-        if tasks:
+        await asyncio.sleep(0)  # so that all work has started
+        self.end_subscriptions()
+        if tasks := [exchange.task for exchange in self.running.values() if exchange.task]:
             await asyncio.wait(tasks, timeout=grace)
             for id in list(self.running):
                 self.cancel(id)
             await asyncio.wait(tasks, timeout=0.25)
 
-    def _begin(self, request: Request, channel: Channel) -> None:
+    def _begin(self, request: Request, channel: Channel) -> Work | None:
+        method, handshake = request.method, self.handshake
+        if handshake is None and method in ("initialize", "ping"):
+            handshake = Envelope(revisions.HANDSHAKE[-1], {}, None)
         try:
-            exchange = self._open(request, channel)
+            if request.id in self.running:
+                raise ProtocolError(INVALID_REQUEST, "A request with this id is still running. Use a new id.")
+            envelope, progress_token = envelope_of(request.params, handshake)
         except ProtocolError as error:
-            self._refuse(request.id, error, channel, 400)
-            return
-        method = request.method
+            self._refuse(request.id, error, channel)
+            return None
+        exchange = Exchange(self._loop, channel, request.id, envelope, progress_token)
         try:
-            if exchange.revision not in revisions.METHODS.get(method, ()):
-                raise _unknown_method(method, exchange.revision)
-            if method in self.service.registries:
-                task = self._loop.create_task(self._serve(_call(request, exchange)))
-                self.running[request.id] = (task, exchange)
-            else:
-                self._reply(exchange, method, self._answer(request, exchange.revision))
+            if envelope.revision not in revisions.METHODS.get(method, ()):
+                raise _unknown_method(method, envelope.revision)
+            if method in _SLOW_METHODS:
+                self.running[request.id] = exchange
+                return self._serve(request, exchange)
+            self._reply(exchange, self._answer(request, envelope))
         except ProtocolError as error:
             self._fail(exchange, error)
+        return None
 
-    def _open(self, request: Request, channel: Channel) -> Exchange:
-        if request.id in self.running:
-            raise ProtocolError(INVALID_REQUEST, "A request with this id is still running. Use a new id.")
-        revision = self.revision
-        if revision is None and request.method in ("initialize", "ping"):
-            revision = revisions.HANDSHAKE[-1]
-        handshake = Envelope(revision, self.capabilities, self.log_level) if revision else None
-        envelope, progress_token = envelope_of(request.params, handshake)
-        return Exchange(self._loop, channel, request.id, *envelope, progress_token)
+    def _begin_batch(self, batch: list[Incoming], channel: Channel) -> Work | None:
+        if not self.handshake or self.handshake.revision != revisions.WITH_BATCHES:
+            problem = f"Only {revisions.WITH_BATCHES} has batches. Send each message alone."
+        elif any(isinstance(m, Request) and (m.method == "initialize" or stated_version(m.params)) for m in batch):
+            problem = 'A batch cannot hold "initialize" or a stateless request. Send that alone.'
+        else:
+            replies = Batch(channel, len(batch))
+            return _all([work for message in batch if (work := self.receive(message, replies))])
+        self._refuse(None, ProtocolError(INVALID_REQUEST, problem), channel)
+        return None
 
-    def _answer(self, request: Request, revision: str) -> Object:
-        """The result of a method that runs none of the author's code."""
+    def _answer(self, request: Request, envelope: Envelope) -> Object:
+        """The result of a method that never waits."""
+        params = request.params
         match request.method:
             case "initialize":
-                wanted = field(request.params, "protocolVersion", str)
-                self.capabilities = field(request.params, "capabilities", dict, {})
-                self.revision = wanted if wanted in revisions.HANDSHAKE else revisions.HANDSHAKE[-1]
-                return discovery.initialized(self.service, self.revision)
+                wanted = field(params, "protocolVersion", str)
+                revision = wanted if wanted in revisions.HANDSHAKE else revisions.HANDSHAKE[-1]
+                self.handshake = Envelope(revision, field(params, "capabilities", dict, {}))
+                return discovery.initialized(self._service, revision)
             case "server/discover":
-                return discovery.discovered(self.service)
+                return discovery.discovered(self._service, envelope.revision)
             case "logging/setLevel":
-                self.log_level = field(request.params, "level", str, choices=revisions.LOG_LEVELS)
-                return {}
-            case "ping":
-                return {}
-        return discovery.listed(self.service, request.method, request.params, revision)
+                level = field(params, "level", str, choices=revisions.LOG_LEVELS)
+                self.handshake = msgspec.structs.replace(envelope, log_level=level)
+            case "resources/subscribe":
+                subscriptions.check_room(len(self._uris) + 1)
+                self._uris.add(subscriptions.checked_uri(params.get("uri")))
+            case "resources/unsubscribe":
+                self._uris.discard(field(params, "uri", str))
+            case method if method != "ping":
+                return discovery.listed(self._service, method, params, envelope.revision)
+        return {}
 
-    async def _serve(self, call: Call) -> None:
-        exchange, method, name = call.exchange, call.method, call.name
+    async def _serve(self, request: Request, exchange: Exchange) -> None:
+        if exchange.finished:
+            return
+        task = exchange.task = asyncio.current_task(self._loop)
         try:
-            try:
-                body = shapes.result(method, await self.service.handle(call), exchange.revision)
-            except ToolError as error:
-                body = shapes.failure(method, name, error, exchange.revision)
-            self._reply(exchange, method, body)
+            if request.method == "subscriptions/listen":
+                self._reply(exchange, await self._listen(request, exchange))
+            else:
+                self._reply(exchange, await rounds.serve(self._service, request, exchange, self._waiting))
         except ProtocolError as error:
             self._fail(exchange, error)
         except Exception as error:  # a result made by hand that does not encode
-            self._fail(exchange, ProtocolError(INTERNAL_ERROR, str(explain(error, name))))
+            self._fail(exchange, ProtocolError(INTERNAL_ERROR, str(explain(error, request.method))))
+        except asyncio.CancelledError:
+            if not exchange.cancelled:  # the transport itself is being stopped
+                self._finish(exchange, None, 200)
+                raise
+        if exchange.cancelled and task:
+            task.uncancel()  # the task may be the transport's, which goes on
 
-    def _reply(self, exchange: Exchange, method: str, body: Object) -> None:
+    async def _listen(self, request: Request, exchange: Exchange) -> Object:
+        kinds, uris, granted = subscriptions.granted(request.params)
+        meta = {revisions.SUBSCRIPTION_KEY: request.id}
+        acknowledgement = {"notifications": granted, "_meta": meta}
+        send = exchange.channel.send
+        if not send(messages.notification("notifications/subscriptions/acknowledged", acknowledgement)):
+            raise ProtocolError(INVALID_REQUEST, "To listen, a client must accept text/event-stream.")
+        subscription = Subscription(self._service.changes, exchange.send, kinds, uris, meta)
+        self._subscriptions[request.id] = subscription
+        try:
+            await subscription.ended.wait()
+        finally:
+            subscription.end()
+            self._subscriptions.pop(request.id, None)
+        return {"_meta": meta}
+
+    def _reply(self, exchange: Exchange, body: Object) -> None:
         if exchange.revision in revisions.STATELESS:
-            discovery.stamp(self.service, method, body)
+            shapes.stamp(body, self._service.profile.info)
         self._finish(exchange, messages.result(exchange.id, body), 200)
 
     def _fail(self, exchange: Exchange, error: ProtocolError) -> None:
-        is_missing = error.code == METHOD_NOT_FOUND and exchange.revision in revisions.STATELESS
-        self._finish(exchange, messages.error(exchange.id, error), 404 if is_missing else 200)
+        status = _STATELESS_STATUS.get(error.code, 200) if exchange.revision in revisions.STATELESS else 200
+        self._finish(exchange, messages.error(exchange.id, error), status)
 
-    def _finish(self, exchange: Exchange, reply: bytes, status: int) -> None:
+    def _finish(self, exchange: Exchange, reply: bytes | None, status: int) -> None:
         if not exchange.finished:
             self.running.pop(exchange.id, None)
             exchange.finish(reply, status)
 
-    def _refuse(self, id: Id | None, error: ProtocolError, channel: Channel, status: int) -> None:
-        null_id = self.revision is not None and self.revision < revisions.ERRORS_WITHOUT_ID
-        channel.finish(messages.error(id, error, null_id=null_id), status)
+    def _refuse(self, id: Id | None, error: ProtocolError, channel: Channel) -> None:
+        null_id = self.handshake is not None and self.handshake.revision < revisions.ERRORS_WITHOUT_ID
+        channel.finish(messages.error(id, error, null_id=null_id), 400)
 
 
-def _call(request: Request, exchange: Exchange) -> Call:
-    if request.method == "resources/read":
-        return Call(request.method, field(request.params, "uri", str), {}, exchange)
-    name, arguments = field(request.params, "name", str), field(request.params, "arguments", dict, {})
-    return Call(request.method, name, arguments, exchange)
+class Duplex(Session):
+    """A session with one channel for everything, as on stdio."""
+
+    def __init__(self, service: Service, channel: Channel) -> None:
+        super().__init__(service, asyncio.get_running_loop())
+        self._channel = channel
+
+    def take(self, message: Incoming | list[Incoming]) -> None:
+        if work := self.receive(message, self._channel):
+            self._loop.create_task(work)  # its exchange holds on to it
+        elif self.handshake and None not in self._subscriptions:
+            self.announce_to(self._channel.send)
+
+
+async def _all(works: list[Work]) -> None:
+    await asyncio.gather(*works)
 
 
 def _unknown_method(method: str, revision: str) -> ProtocolError:

@@ -9,7 +9,7 @@ from ..protocol import messages
 from ..protocol.messages import EDGE_BYTES, MAX_BYTES, Incoming
 from . import process, streams
 from .pipes import open_pipes
-from .session import Session
+from .session import Duplex
 
 GRACE_SECONDS = 2.0
 MAX_BACKLOG_BYTES = 32 * 1024 * 1024  # of unread output; past it, reading waits and notices are dropped
@@ -33,9 +33,9 @@ class Lines:
         self._partial = bytearray()
         self._too_large = False
 
-    def feed(self, data: bytes) -> list[Incoming]:
+    def feed(self, data: bytes) -> list[Incoming | list[Incoming]]:
         *lines, rest = data.split(b"\n")
-        found: list[Incoming] = []
+        found: list[Incoming | list[Incoming]] = []
         for line in lines:
             if self._partial:
                 self._keep(line)
@@ -65,7 +65,7 @@ class Connection:
     def __init__(self, service: Service, source: int, sink: int) -> None:
         self.ended = asyncio.Event()
         self._loop = asyncio.get_running_loop()
-        self._session = Session(service, self._loop)
+        self._session = Duplex(service, self)
         self._pipes = open_pipes(self._loop, source, sink, self)
         self._lines = Lines()
         self._ready: list[bytes] = []
@@ -89,7 +89,7 @@ class Connection:
         if self.ended.is_set():
             return
         for message in self._lines.feed(data or b"\n"):
-            self._session.receive(message, self)
+            self._session.take(message)
         if not data:
             self.ended.set()
             self._regulate()
@@ -98,10 +98,12 @@ class Connection:
         self._progressed.set()
         self._regulate()
 
-    def send(self, message: bytes) -> None:
-        if self._pipes.backlog < MAX_BACKLOG_BYTES:
-            self._ready.append(message)
-            self._flush()
+    def send(self, message: bytes) -> bool:
+        if self._pipes.backlog >= MAX_BACKLOG_BYTES:
+            return False
+        self._ready.append(message)
+        self._flush()
+        return True
 
     def finish(self, reply: bytes | None, status: int = 200) -> None:
         if reply is None:

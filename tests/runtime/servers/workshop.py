@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -104,6 +105,16 @@ async def stuck_in_executor() -> str:
 @server.tool
 def spawn() -> int:
     return subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"]).pid
+
+
+@server.tool
+def terminate_worker() -> int:
+    worker = multiprocessing.get_context("fork").Process(target=time.sleep, args=(10,))
+    worker.start()
+    time.sleep(0.3)
+    worker.terminate()
+    worker.join()
+    return worker.exitcode
 
 
 @server.tool

@@ -69,9 +69,7 @@ def _split_command(target: Target) -> tuple[Target, Sequence[str]]:
     while at and (re.match(r"[^-=][^=]*=", words[at]) or words[at] == "--json"):
         at -= 1
     if not at or not re.fullmatch(r"[^\W\d][\w.-]*", words[at]) or os.path.isfile(words[at]):
-        raise click.UsageError(
-            "Put TOOL and its arguments before --, as in: call add a=1 b=2 -- node server.js"
-        )
+        raise click.UsageError("Put TOOL and its arguments before --, as in: call add a=1 b=2 -- node server.js")
     return replace(target, text=shlex.join(words[:at]), command=words[:at]), words[at:]
 
 

@@ -27,9 +27,7 @@ def parse_address(text: str) -> tuple[str, int]:
 )
 @click.option("--allow-host", "hosts", multiple=True, metavar="HOST", help="Also accept this Host header.")
 @click.option("--allow-origin", "origins", multiple=True, metavar="ORIGIN", help="Also accept this Origin.")
-def command(
-    target: Target, address: tuple[str, int] | None, hosts: tuple[str, ...], origins: tuple[str, ...]
-) -> None:
+def command(target: Target, address: tuple[str, int] | None, hosts: tuple[str, ...], origins: tuple[str, ...]) -> None:
     """Serve a Python file, a module or a folder.
 
     \b

@@ -16,8 +16,9 @@ MAX_FILE_BYTES = 10_000_000
 # tokei holds the GIL for the whole of a call, so a batch is what it can count in some 20 ms.
 _BATCH_FILES = 400
 _BATCH_BYTES = 1_000_000
-# tokei takes the character '"' for the start of a string, and so the comments after it for code.
-_QUOTE_CHARACTER = re.compile(rb"""'"'(?<=[\s(=,b]'"')(?=[\s),;:])|'\\"'(?=[\s),;:])""")
+# tokei takes the character '"' for the start of a string, and misses the end of one after an escaped backslash.
+# It would count the comments and blanks that follow as code.
+_MISREAD = re.compile(rb"""'"'(?<=[\s(=,b]'"')(?=[\s),;:])|'\\"'(?=[\s),;:])|\\\\""")
 
 
 class Source(NamedTuple):
@@ -40,9 +41,7 @@ class Tally:
 
     def run(self, extensions: list[str]) -> list[Counts]:
         suffixes = tuple("." + extension.strip().lstrip("*.").lower() for extension in extensions)
-        self._walk.read(
-            (lambda entry: entry.path.lower().endswith(suffixes)) if suffixes else None, self._visit
-        )
+        self._walk.read((lambda entry: entry.path.lower().endswith(suffixes)) if suffixes else None, self._visit)
         self._count_batch()
         return sorted(self._languages.values(), key=lambda counts: (-counts.code, counts.language))
 
@@ -50,7 +49,7 @@ class Tally:
         if text.file.size > MAX_FILE_BYTES:
             self._walk.skip(entry, f"as over {MAX_FILE_BYTES:,} bytes")
             return
-        content, mended = _QUOTE_CHARACTER.subn(b"'_'", text.whole())
+        content, mended = _MISREAD.subn(b"__", text.whole())
         is_verbatim = text.encoding == "utf-8" and not text.start and not mended
         self._batch.append(Source(entry, content, is_verbatim))
         self._batch_bytes += len(content)

@@ -47,9 +47,7 @@ class Globs:
 
     def match(self, path: str) -> bool | None:
         """The last matching glob's verdict on a path, if any. A folder's path ends with a slash."""
-        found = self._set.Match(
-            path.encode() if path.isascii() else self._fold(path).encode(errors="replace")
-        )
+        found = self._set.Match(path.encode() if path.isascii() else self._fold(path).encode(errors="replace"))
         return self._verdicts[max(found)] if found else None
 
 

@@ -7,6 +7,7 @@ the root is ever asked about. A hidden path answers exactly as a missing one doe
 
 import errno
 import os
+import re
 import stat
 import sys
 from collections.abc import Iterable, Iterator
@@ -61,7 +62,15 @@ class Root:
     def resolve(self, request: str) -> Entry:
         """The visible thing that a caller's path leads to, or an error that says why there is none."""
         with explained(request):
-            return self.follow(paths.parse(request))
+            return self.follow("." if request == "/" else paths.parse(request))
+
+    def relative_glob(self, glob: str) -> str:
+        """A glob as models write it: perhaps absolute, or several with commas between."""
+        glob = tidy(glob)
+        for spelling in self._spellings:
+            if len(spelling.parts) > 1 and glob.startswith(f"{spelling.as_posix()}/"):
+                return glob.removeprefix(spelling.as_posix())
+        return f"{{{re.sub(', *', ',', glob)}}}" if re.fullmatch(r"\*[^,{}/]*(, *\*[^,{}/]*)+", glob) else glob
 
     def follow(self, path: str) -> Entry:
         """Like `resolve`, for a path in the system's own spelling; raises OSError."""

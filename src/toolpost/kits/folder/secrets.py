@@ -1,16 +1,17 @@
 """What no kit shows unless told to, as globs. Case is ignored."""
 
-SECRETS = (
+_NAMES = (
     # Settings
     ".env",
     ".env[._-]*",
     "*.env",
-    ".envrc",
+    ".{envrc,flaskenv}",
     ".dev.vars",
     "!.env*[._-]{example,sample,template,dist}",
     "!{example,sample,template}.env",
     # Version control, which holds every secret ever committed
     ".{git,hg,svn,bzr,jj}",
+    "*.git/",
     # Keys
     "id_{rsa,dsa,ecdsa,ed25519}*",
     "ssh_host_*_key",
@@ -27,7 +28,12 @@ SECRETS = (
     "!credentials/",
     "{,.}{credentials,secret,secrets}.{json,yaml,yml,toml,ini,xml,csv,txt,properties}",
     ".secrets",
+    "secrets/",
     "{client_secret,service-account,service_account}*.json",
     "*.{tfstate,tfstate.backup,tfvars}",
     ".*_history",
 )
+_BACKUP = "{,~,.bak,.backup,.old,.orig,.save,.tmp,.[0-9]}"
+_EDITORS_COPIES = ("#*#", ".*.sw[a-p]")
+
+SECRETS = (*(name if name[0] == "!" or name[-1] == "/" else name + _BACKUP for name in _NAMES), *_EDITORS_COPIES)

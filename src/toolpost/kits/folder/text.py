@@ -45,11 +45,7 @@ class Text:
 
     def read(self, start: int, stop: int) -> bytes:
         head = self._head
-        return (
-            head[start:stop]
-            if stop <= len(head) or len(head) == self.file.size
-            else self.file.read(start, stop)
-        )
+        return head[start:stop] if stop <= len(head) or len(head) == self.file.size else self.file.read(start, stop)
 
     def blocks(self) -> Iterator[tuple[bytes, bool]]:
         """The text as UTF-8, in blocks, and whether each is the last. Only a very long line is ever split."""

@@ -130,7 +130,7 @@ def files(
             use_ignore_files: False also looks in what .gitignore names, and folders such as node_modules.
         """
         walk = Walk(served, served.resolve(path), Budget(ctx), use_ignore_files=use_ignore_files)
-        return find_entries(walk, pattern, offset, limit)
+        return find_entries(walk, served.relative_glob(pattern), offset, limit)
 
     @server.tool(read_only=True, title="Search inside files")
     def search_files(
@@ -161,7 +161,7 @@ def files(
         """
         pattern = compile_pattern(text, regex=regex, case_sensitive=case_sensitive)
         walk = Walk(served, served.resolve(path), Budget(ctx), use_ignore_files=use_ignore_files)
-        return Search(walk, pattern, offset, limit).run(file_pattern)
+        return Search(walk, pattern, offset, limit).run(file_pattern and served.relative_glob(file_pattern))
 
     @server.resource("files:///", mime_type="text/plain")
     def listing() -> str:
@@ -170,7 +170,7 @@ def files(
 
     @server.resource("files:///{+path}")
     def file(path: str) -> EmbeddedResource:
-        """A file in the served folder, or a subfolder's listing. The read_file tool continues a long text."""
+        """A whole file in the served folder, of up to 3.75 MB, or a subfolder's listing."""
         entry = served.resolve(path)
         uri = f"files:///{quote(path, errors='replace')}"
         if entry.kind != "folder":

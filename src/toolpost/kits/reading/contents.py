@@ -54,19 +54,19 @@ def read(
 
 
 def as_resource(root: Root, entry: Entry, uri: str) -> EmbeddedResource:
-    """A text file's first page, or the whole of a binary file."""
+    """The whole of a file, as text if it is text."""
     with explained(str(entry)), root.open(entry) as file:
+        if file.size > MAX_MEDIA_BYTES:
+            raise CallerError(
+                f"{entry} has {file.size:,} bytes, over the limit of {MAX_MEDIA_BYTES:,} for a resource.",
+                hint="Page through it with the read_file tool.",
+            )
         try:
-            page = read_page(Text(file), 1, BODY_BYTES, None, Budget()) if file.size else ""
+            text = Text(file).whole().decode(errors="replace")
         except BinaryError:
-            if file.size > MAX_MEDIA_BYTES:
-                raise CallerError(
-                    f"{entry} has {file.size:,} bytes, over the limit of {MAX_MEDIA_BYTES:,} for a resource.",
-                    hint='Page through it with the read_file tool and encoding="base64".',
-                ) from None
             return EmbeddedResource(uri, file.read(0, file.size), _binary_type(entry, file))
         named = _type_by_name(entry) or ""
-        return EmbeddedResource(uri, page, named if re.search("^text/|json$|xml$", named) else "text/plain")
+        return EmbeddedResource(uri, text, named if re.search("^text/|json$|xml$", named) else "text/plain")
 
 
 def describe(root: Root, entry: Entry) -> str:

@@ -42,9 +42,7 @@ class Search:
         rows = fit(self._rows())
         notices = paging(self._page.start, len(rows), self._listed, "narrow the text, path or file_pattern")
         if self._listed < self._lines:
-            notices.append(
-                f"Cut: at most {SAMPLES_PER_FILE} lines of a file are listed. For all, give it as path."
-            )
+            notices.append(f"Cut: at most {SAMPLES_PER_FILE} lines of a file are listed. For all, give it as path.")
         if file_pattern and not self._searched:
             notices.append("No text file matches file_pattern.")
         return compose([heading, *rows], notices + self._walk.notices(found=bool(self._lines)))
@@ -99,9 +97,7 @@ def compile_pattern(text: str, *, regex: bool, case_sensitive: bool) -> Any:
     import re2
 
     if "\n" in text:
-        raise CallerError(
-            "A search matches within one line, and text holds several.", hint="Search for one of them."
-        )
+        raise CallerError("A search matches within one line, and text holds several.", hint="Search for one of them.")
     options = re2.Options()
     options.literal, options.case_sensitive = not regex, case_sensitive
     options.never_nl, options.never_capture, options.log_errors = True, True, False

@@ -1,6 +1,7 @@
 """The little of ASGI that the endpoint needs."""
 
-from collections.abc import Awaitable, Callable, Iterable, MutableMapping
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, MutableMapping
 from typing import Any
 
 from ...protocol import messages
@@ -23,9 +24,7 @@ class Refusal(Exception):
         self, status: int, error: ProtocolError | str, id: Id | None = None, headers: Iterable[Header] = ()
     ) -> None:
         self.status = status
-        self.body = messages.error(
-            id, ProtocolError(INVALID_REQUEST, error) if isinstance(error, str) else error
-        )
+        self.body = messages.error(id, ProtocolError(INVALID_REQUEST, error) if isinstance(error, str) else error)
         self.headers = headers
 
 
@@ -41,9 +40,7 @@ async def read_body(receive: Receive, declared_length: str) -> bytes:
             raise Disconnected
         chunks.append(event.get("body", b""))
         size += len(chunks[-1])
-        if size > messages.MAX_BYTES or (
-            declared_length.isdecimal() and int(declared_length) > messages.MAX_BYTES
-        ):
+        if size > messages.MAX_BYTES or (declared_length.isdecimal() and int(declared_length) > messages.MAX_BYTES):
             refused = messages.too_large(chunks[0], b"")
             raise Refusal(413, refused.error, refused.id)
         if not event.get("more_body"):
@@ -57,3 +54,24 @@ async def respond(send: Send, status: int, body: bytes, headers: Iterable[Header
         all_headers.append(_JSON)
     await send({"type": "http.response.start", "status": status, "headers": all_headers})
     await send({"type": "http.response.body", "body": body})
+
+
+async def until_disconnect(receive: Receive, responding: Coroutine[Any, Any, None]) -> bool:
+    """Respond, but stop if the client leaves. Returns whether it did."""
+
+    async def watch() -> None:
+        while (await receive())["type"] != "http.disconnect":
+            pass
+
+    responder, watcher = asyncio.create_task(responding), asyncio.create_task(watch())
+    try:
+        await asyncio.wait([responder, watcher], return_when=asyncio.FIRST_COMPLETED)
+        if not responder.done():
+            return True
+        responder.result()
+        return False
+    except OSError:  # how some servers report a closed connection
+        return True
+    finally:
+        responder.cancel()
+        watcher.cancel()

@@ -49,8 +49,13 @@ async def _serve(app: HttpApp, name: str, listener: socket.socket) -> None:
         timeout_graceful_shutdown=GRACE_SECONDS,
     )
     server = _Server(config)
+
+    def stop() -> None:
+        server.should_exit = True
+        app.endpoint.end_subscriptions()
+
     async with app.lifespan():
-        process.on_stop_signal(lambda: setattr(server, "should_exit", True))
+        process.on_stop_signal(stop)
         host, port = listener.getsockname()[:2]
         url = f"http://{f'[{host}]' if ':' in host else host}:{port}{PATH}"
         print(f"Serving {name} at {url}\nTry: {_command()} list {url}", file=sys.stderr)

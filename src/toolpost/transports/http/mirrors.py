@@ -1,8 +1,10 @@
 """Checks the headers that repeat parts of a stateless request, since proxies route by them."""
 
 import base64
+import re
 from collections.abc import Mapping
 
+from ...catalog.registry import Registry
 from ...protocol import json
 from ...protocol.errors import HEADER_MISMATCH, ProtocolError
 from ...protocol.messages import Request
@@ -11,12 +13,31 @@ from .asgi import Refusal
 _NAMED_BY = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
 
 
-def check(request: Request, version: str, headers: Mapping[str, str]) -> None:
+def check(request: Request, version: str, headers: Mapping[str, str], tools: Registry) -> None:
     _expect(request, "MCP-Protocol-Version", headers.get("mcp-protocol-version"), version)
     _expect(request, "Mcp-Method", headers.get("mcp-method"), request.method)
     name = request.params.get(_NAMED_BY.get(request.method, ""))
     if request.method in _NAMED_BY and isinstance(name, str):
         _expect(request, "Mcp-Name", _decoded(request, "Mcp-Name", headers.get("mcp-name")), name)
+        if request.method == "tools/call" and (tool := tools.peek(name)) and tool.mirrors:
+            for label, path in tool.mirrors.items():
+                _check_argument(request, f"Mcp-Param-{label}", headers, path)
+
+
+def _check_argument(request: Request, header: str, headers: Mapping[str, str], path: tuple[str, ...]) -> None:
+    value = request.params.get("arguments")
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    sent = _decoded(request, header, headers.get(header.lower()))
+    if value is None:
+        if sent is not None:
+            raise _mismatch(request, f"The header {header} is there, but its argument is not.")
+    elif type(value) not in (int, float) or not _is_number(sent, value):
+        _expect(request, header, sent, value if isinstance(value, str) else json.encode(value).decode())
+
+
+def _is_number(text: str | None, number: float) -> bool:
+    return bool(text and re.fullmatch(r"-?[0-9]{1,40}(\.0+)?", text) and int(text.partition(".")[0]) == number)
 
 
 def _expect(request: Request, header: str, sent: str | None, wanted: str) -> None:
@@ -33,9 +54,7 @@ def _decoded(request: Request, header: str, value: str | None) -> str | None:
             return base64.b64decode(value[9:-2], validate=True).decode()
         return value.encode("ascii").decode()
     except ValueError:
-        raise _mismatch(
-            request, f"The header {header} must be ASCII, or =?base64?<UTF-8 in Base64>?=."
-        ) from None
+        raise _mismatch(request, f"The header {header} must be ASCII, or =?base64?<UTF-8 in Base64>?=.") from None
 
 
 def _mismatch(request: Request, message: str) -> Refusal:

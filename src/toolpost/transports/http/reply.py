@@ -1,102 +1,112 @@
-"""The response to one POST: plain JSON, or an event stream once there is more to send than the reply."""
+"""The response to one POST: plain JSON, or an event stream once there is more to send than the reply.
+
+Most calls are quick and quiet, and run in the request's own task with nothing beside them. A second task
+tends the connection only for one that is slow or sends a message.
+"""
 
 import asyncio
+import contextlib
 import functools
 from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
-from .asgi import Header, Receive, Refusal, Send, respond
+from ...loop.alarms import alarms
+from ..session import Work
+from .asgi import Receive, Refusal, Send, respond, until_disconnect
+from .events import KEEP_ALIVE_SECONDS, Stream, Streams
 
-WATCH_AFTER_SECONDS = 0.02  # most calls are over by then, and are spared the task that awaits a disconnect
-MAX_BACKLOG_BYTES = 16 * 1024 * 1024  # of unread notices; past it, more are dropped
+SLOW_SECONDS = 0.05
 
-_STREAM_HEADERS = [
-    (b"content-type", b"text/event-stream"),
-    (b"cache-control", b"no-cache"),
-    (b"x-accel-buffering", b"no"),
-]
+
+class Resumable(NamedTuple):
+    streams: Streams
+    session_id: str
+    primed: bool
 
 
 class Reply:
-    """A Channel. The status is held back until the first message, since a handler may yet decide it."""
+    """A Channel. The status is held back until the first message, since a handler may yet decide it.
 
-    def __init__(self, loop: asyncio.AbstractEventLoop, headers: Mapping[str, str]) -> None:
+    Attributes:
+        on_disconnect: Called if the client leaves first.
+        resumable: Set if the client may come back for the rest of a stream.
+    """
+
+    def __init__(
+        self, loop: asyncio.AbstractEventLoop, headers: Mapping[str, str], receive: Receive, send: Send
+    ) -> None:
         self.headers = headers
-        self.extra_headers: list[Header] = []
-        self._takes_json, self._takes_stream = _accepted(headers.get("accept", ""))
-        self._loop = loop
-        self._events = bytearray()
+        self.on_disconnect: Callable[[], None] | None = None
+        self.resumable: Resumable | None = None
+        self._takes_json, self._takes_stream = accepted(headers.get("accept", ""))
+        self._loop, self._receive, self._send = loop, receive, send
         self._outcome: tuple[bytes | None, int] | None = None
-        self._changed: asyncio.Future[None] | None = None
-        self._watcher: asyncio.Task[None] | None = None
+        self._stream: Stream | None = None
+        self._tender: asyncio.Task[None] | None = None
 
-    def send(self, message: bytes) -> None:
-        if self._takes_stream and len(self._events) < MAX_BACKLOG_BYTES:
-            self._events += _event(message)
-            self._wake()
+    def send(self, message: bytes) -> bool:
+        if not self._takes_stream or self._outcome is not None:
+            return False
+        stream = self._open_stream()
+        self._tend()
+        self._decided.set()
+        return stream.add(message)
 
     def finish(self, reply: bytes | None, status: int = 200) -> None:
         self._outcome = (reply, status)
-        self._wake()
+        if self._stream is not None:
+            self._stream.end(reply)
+        if self._tender is not None:
+            self._decided.set()
 
-    async def deliver(self, receive: Receive, send: Send, on_disconnect: Callable[[], None] | None) -> None:
-        timer = on_disconnect and self._loop.call_later(
-            WATCH_AFTER_SECONDS, self._watch, receive, on_disconnect
-        )
-        try:
-            if self._outcome is None and not self._events:
-                await self._change()
-            if self._outcome is not None and not self._events:
-                reply, status = self._outcome
-                if status != 200 or (self._takes_json and (reply is not None or not self._takes_stream)):
-                    await respond(send, status if reply else 202, reply or b"", self.extra_headers)
-                    return
-            await self._stream(send)
-        finally:
-            if timer:
-                timer.cancel()
-            if self._watcher:
-                self._watcher.cancel()
-            if self._outcome is None and on_disconnect:
-                on_disconnect()
+    async def deliver(self, work: Work | None) -> None:
+        if work is not None:
+            slow = alarms(self._loop, SLOW_SECONDS)
+            slow.set(self._tend)
+            try:
+                await work
+            finally:
+                slow.clear(self._tend)
+        await (self._tender or self._respond())
 
-    async def _stream(self, send: Send) -> None:
-        await send(
-            {"type": "http.response.start", "status": 200, "headers": _STREAM_HEADERS + self.extra_headers}
-        )
-        while self._outcome is None:
-            if self._events:
-                events, self._events = bytes(self._events), bytearray()
-                await send({"type": "http.response.body", "body": events, "more_body": True})
-            else:
-                await self._change()
-        reply, _ = self._outcome
-        await send(
-            {"type": "http.response.body", "body": bytes(self._events + _event(reply)) if reply else b""}
-        )
+    def _tend(self) -> None:
+        if self._tender is None:
+            self._decided = asyncio.Event()
+            self._tender = self._loop.create_task(self._watch())
 
-    def _change(self) -> "asyncio.Future[None]":
-        self._changed = self._loop.create_future()
-        return self._changed
+    async def _watch(self) -> None:
+        if await until_disconnect(self._receive, self._respond_when_due()) and self.on_disconnect:
+            self.on_disconnect()
 
-    def _wake(self) -> None:
-        if self._changed is not None and not self._changed.done():
-            self._changed.set_result(None)
+    async def _respond_when_due(self) -> None:
+        """A stream begins early if that makes the call resumable, or else when it needs keeping alive."""
+        patience = 0 if self.resumable and self.resumable.primed else KEEP_ALIVE_SECONDS
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(patience if self._takes_stream else None):
+                await self._decided.wait()
+        await self._respond()
 
-    def _watch(self, receive: Receive, on_disconnect: Callable[[], None]) -> None:
-        async def watch() -> None:
-            while (await receive())["type"] != "http.disconnect":
-                pass
-            on_disconnect()
+    async def _respond(self) -> None:
+        if self._stream is None and self._outcome is not None:
+            reply, status = self._outcome
+            if status != 200 or not self._takes_stream or (self._takes_json and reply is not None):
+                await respond(self._send, status if reply else 202, reply or b"")
+                return
+            self._open_stream().end(reply)
+        if self.resumable:
+            await self.resumable.streams.play(self.resumable.session_id, self._open_stream(), self._send)
+        else:
+            await self._open_stream().play(self._send)
 
-        self._watcher = self._loop.create_task(watch())
-
-
-def _event(message: bytes) -> bytes:
-    return b"event: message\ndata: %b\n\n" % message
+    def _open_stream(self) -> Stream:
+        if self._stream is None:
+            resumable = self.resumable
+            self._stream = resumable.streams.open("p", primed=resumable.primed) if resumable else Stream()
+        return self._stream
 
 
 @functools.lru_cache(maxsize=64)
-def _accepted(accept: str) -> tuple[bool, bool]:
+def accepted(accept: str) -> tuple[bool, bool]:
     """Whether the client takes JSON, and whether it takes an event stream."""
     ranges = [part.replace(" ", "").split(";") for part in (accept.lower() or "*/*").split(",")]
     kinds = {kind for kind, *options in ranges if not {"q=0", "q=0.0"} & set(options)}

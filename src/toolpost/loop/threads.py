@@ -19,8 +19,9 @@ _Job = tuple["asyncio.Future[_Outcome]", contextvars.Context, Callable[[], Any]]
 
 
 class ThreadPool:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, size: int = MAX_THREADS) -> None:
         self._name = name
+        self._size = size
         self._jobs: SimpleQueue[_Job] = SimpleQueue()
         self._lock = threading.Lock()
         self._threads = 0
@@ -29,7 +30,7 @@ class ThreadPool:
     async def run(self, loop: asyncio.AbstractEventLoop, work: Callable[[], Any]) -> Any:
         """Wait for `work`. If the wait is cancelled before it starts, it never does."""
         with self._lock:
-            if self._unfinished >= self._threads and self._threads < MAX_THREADS:
+            if self._unfinished >= self._threads and self._threads < self._size:
                 threading.Thread(target=self._serve, name=f"toolpost-{self._name}", daemon=True).start()
                 self._threads += 1
             self._unfinished += 1
@@ -50,9 +51,7 @@ class ThreadPool:
                         self._threads -= 1
                         return
 
-    def _do(
-        self, future: "asyncio.Future[_Outcome]", context: contextvars.Context, work: Callable[[], Any]
-    ) -> None:
+    def _do(self, future: "asyncio.Future[_Outcome]", context: contextvars.Context, work: Callable[[], Any]) -> None:
         outcome: _Outcome = (None, None)
         try:
             if not future.cancelled():

@@ -1,0 +1,167 @@
+"""Runs a call through as many rounds of questions as it needs.
+
+A stateless client gets the questions as a result, with signed state, and repeats its request with the answers.
+An older client is sent each question as a request while its call waits. The function sees no difference.
+"""
+
+import asyncio
+import hashlib
+import os
+import time
+from typing import Any
+
+import msgspec
+
+from ..calls.call import Call
+from ..calls.exchange import Exchange
+from ..calls.failures import explain
+from ..calls.questions import Answer, InputRequired
+from ..catalog import forms
+from ..catalog.forms import Expected, Question
+from ..catalog.service import Service
+from ..protocol import asking, json, messages, revisions, shapes
+from ..protocol.errors import (
+    INVALID_PARAMS,
+    MISSING_CAPABILITY,
+    CallerError,
+    ProtocolError,
+    ServerError,
+    ToolError,
+)
+from ..protocol.json import Object
+from ..protocol.messages import Id, Request, Response
+from ..protocol.params import field, target_of
+
+ANSWER_SECONDS = 15 * 60
+MAX_ROUNDS = 20
+
+Waiting = dict[Id | None, "asyncio.Future[Response]"]
+
+
+async def serve(service: Service, request: Request, exchange: Exchange, waiting: Waiting) -> Object:
+    """The result of a request that runs the author's code."""
+    method, params = request.method, request.params
+    name, arguments = target_of(method, params)
+    original = json.encode(arguments)  # the function may change what it is given
+    rounds = None
+    try:
+        if "requestState" in params and exchange.revision in revisions.STATELESS:
+            rounds = Rounds(service, request, exchange, name, original)
+            await rounds.resume()
+        while True:
+            try:
+                result = await service.handle(Call(method, name, arguments, exchange))
+                return shapes.result(method, result, exchange.revision)
+            except InputRequired as need:
+                rounds = rounds or Rounds(service, request, exchange, name, original)
+                if (interim := await rounds.ask(need, waiting)) is not None:
+                    return interim
+                arguments = json.decode(original)
+    except ToolError as error:
+        return shapes.failure(method, name, error, exchange.revision)
+
+
+class _State(msgspec.Struct, array_like=True):
+    expires: float
+    round: int
+    answers: dict[str, Answer]
+    expected: dict[str, Expected]
+
+
+class Rounds:
+    def __init__(self, service: Service, request: Request, exchange: Exchange, name: str, arguments: bytes) -> None:
+        subject = msgspec.json.encode(
+            [request.method, name, json.decode(arguments), exchange.caller_key], order="sorted"
+        )
+        self._binding = b"request state:" + hashlib.sha256(subject).digest()
+        self._signer = service.signer
+        self._exchange = exchange
+        self._method = request.method
+        self._name = name
+        self._round = 0
+        self._offered = dict(field(request.params, "inputResponses", dict, {}))
+        self._token = field(request.params, "requestState", str, "")
+
+    async def resume(self) -> None:
+        """Take the answers of earlier rounds from the state, and the latest from the request."""
+        if not self._token:
+            return
+        data = await self._signer.verify(self._token, self._binding)
+        state = msgspec.json.decode(data, type=_State) if data else None
+        if state is None or state.expires < time.time():
+            why = "has expired" if state else "was changed, or belongs to another request"
+            raise ProtocolError(INVALID_PARAMS, f"The requestState {why}. Send the request again without it.")
+        self._round = state.round
+        offered, self._offered = self._offered, {}
+        self._exchange.answers = state.answers | {
+            key: expected.read(key, offered[key]) for key, expected in state.expected.items() if key in offered
+        }
+
+    async def ask(self, need: InputRequired, waiting: Waiting) -> Object | None:
+        """Get the answers, or else return the result that asks for them."""
+        questions = self._questions(need)
+        exchange = self._exchange
+        if exchange.revision in revisions.HANDSHAKE:
+            for key, question in questions.items():
+                answer = question.expected().read(key, await self._request(question, waiting))
+                exchange.answers = {**exchange.answers, key: answer}
+            return None
+        # A client may answer ahead of being asked, unless the point is that the user saw the question.
+        early = {
+            key: question.expected().read(key, self._offered.pop(key))
+            for key, question in questions.items()
+            if key in self._offered and not question.must_be_asked
+        }
+        exchange.answers = exchange.answers | early
+        if len(early) == len(questions):
+            return None
+        questions = {key: question for key, question in questions.items() if key not in early}
+        expected = {key: question.expected() for key, question in questions.items()}
+        state = _State(time.time() + ANSWER_SECONDS, self._round, exchange.answers, expected)
+        return {
+            "resultType": "input_required",
+            "inputRequests": {key: {"method": q.method, "params": q.params} for key, q in questions.items()},
+            "requestState": await self._signer.sign(json.encode(state), self._binding),
+        }
+
+    def _questions(self, need: InputRequired) -> dict[str, Question]:
+        revision = self._exchange.revision
+        self._round += 1
+        if self._round > MAX_ROUNDS or not need.requests or self._method == "completion/complete":
+            raise ServerError(
+                f"{json.brief(self._name)} asks for input without end, or where none can be given.",
+                hint="Tell the user: the server's code must be fixed.",
+            )
+        try:
+            questions = {key: forms.question(key, request, revision) for key, request in need.requests.items()}
+        except TypeError as error:
+            raise explain(error, self._name) from error
+        lacking: Object = {}
+        for question in questions.values():
+            lacking |= asking.lacking(question.method, question.params, self._exchange.envelope.capabilities, revision)
+        if lacking:
+            message = f"{json.brief(self._name)} needs input that this client cannot give: {json.brief(lacking)}."
+            hint = "Tell the user that it takes a client with that capability."
+            if revision in revisions.STATELESS:
+                raise ProtocolError(MISSING_CAPABILITY, f"{message} {hint}", {"requiredCapabilities": lacking})
+            raise CallerError(message, hint=hint, data={"requiredCapabilities": lacking})
+        return questions
+
+    async def _request(self, question: Question, waiting: Waiting) -> Any:
+        id, channel = os.urandom(12).hex(), self._exchange.channel
+        params = asking.shaped(question.method, question.params, self._exchange.revision)
+        problem = f"{json.brief(self._name)} got no answer to its question"
+        if not channel.send(messages.request(id, question.method, params)):
+            raise CallerError(f"{problem}: it cannot be sent.", hint="The client must accept text/event-stream.")
+        waiting[id] = self._exchange.loop.create_future()
+        try:
+            async with asyncio.timeout(ANSWER_SECONDS):
+                response = await waiting[id]
+        except TimeoutError:
+            raise CallerError(f"{problem} in time.", hint="Call it again when the user is there.") from None
+        finally:
+            if waiting.pop(id).cancelled():
+                channel.send(messages.notification("notifications/cancelled", {"requestId": id}))
+        if response.error is not None:
+            raise CallerError(f"{problem}: the client said {json.brief(response.error, 300)}.", hint="Tell the user.")
+        return response.result
