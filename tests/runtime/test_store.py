@@ -1,0 +1,87 @@
+import asyncio
+import os
+import random
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+
+import pytest
+from support import SERVERS, Http, request
+
+from toolpost.store.signer import Signer
+from toolpost.store.store import Store, StoreError
+
+pytestmark = pytest.mark.anyio
+
+WRITER = """
+import asyncio, itertools, os, sys
+from toolpost.store.store import Store
+
+async def main():
+    store = Store("test", sys.argv[1])
+    for n in itertools.count():
+        mine = b"%d" % os.getpid()
+        os.write(1, b"%d %b\\n" % (n, await store.add(str(n), mine) or mine))
+
+asyncio.run(main())
+"""
+
+
+async def test_it_is_opened_on_first_use_and_is_private(tmp_path, monkeypatch):
+    monkeypatch.delenv("TOOLPOST_STORE")
+    for variable in ("HOME", "XDG_STATE_HOME"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    store = Store("test", None)
+    assert not list(tmp_path.iterdir())
+    await store.add("key", b"value")
+    [folder] = tmp_path.rglob("toolpost")
+    assert {path.stat().st_mode & 0o077 for path in [folder, *folder.iterdir()]} == {0}
+
+
+async def test_servers_that_share_it_have_their_own_keys(tmp_path):
+    first, again, other = (Signer(Store(name, tmp_path / "store")) for name in ["a", "a", "b"])
+    token = await first.sign(b"data", b"use")
+    assert await again.verify(token, b"use") == b"data"
+    assert await again.verify(token, b"another use") is await other.verify(token, b"use") is None
+    for index in range(len(token)):
+        assert await first.verify(token[:index] + chr(ord(token[index]) ^ 1) + token[index + 1 :], b"use") is None
+
+
+async def test_a_value_expires(tmp_path):
+    store = Store("test", tmp_path / "store")
+    assert [await store.add("key", value, 0.2) for value in (b"a", b"b")] == [None, b"a"]
+    await asyncio.sleep(0.25)
+    assert await store.add("key", b"c") is None
+
+
+async def test_racing_processes_agree_and_kill_9_loses_nothing(tmp_path):
+    command = [sys.executable, "-c", WRITER, tmp_path / "store"]
+    writers = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(6)]
+    lines = [writer.stdout.readline() for writer in writers]
+    for writer, delay in zip(writers, random.Random(1).sample(range(50), 6), strict=True):
+        time.sleep(delay / 1000)
+        writer.kill()
+        lines += writer.communicate()[0].splitlines()
+    store = Store("test", tmp_path / "store")
+    for key, value in {tuple(line.split()) for line in lines}:
+        assert await store.add(key.decode(), b"lost") == value
+
+
+@pytest.mark.parametrize(
+    ("statement", "words"), [("PRAGMA user_version = 99", "a newer Toolpost"), ("PRAGMA application_id = 0", "other")]
+)
+async def test_a_file_that_is_not_ours_is_left_alone(tmp_path, caplog, statement, words):
+    await Store("test", tmp_path / "store").add("key", b"value")
+    with closing(sqlite3.connect(tmp_path / "store")) as database:
+        database.execute(statement)
+        with pytest.raises(StoreError):
+            await Store("test", tmp_path / "store").add("second", b"value")
+        assert database.execute("SELECT key FROM entries").fetchall() == [("key",)]
+    assert words in caplog.text
+
+
+def test_without_a_store_sessions_last_as_long_as_the_process():
+    with Http(SERVERS / "desk.py", "http", TOOLPOST_STORE=f"{os.devnull}/store") as server:
+        assert server.post(request("ping", revision="2025-11-25"), server.session("2025-11-25")).status == 200
