@@ -9,6 +9,7 @@ from .calls.questions import Answer, Ask, InputRequired, Roots, Sample
 from .catalog.mirrored import Header
 from .protocol.content import Audio, CacheHint, EmbeddedResource, Image, Message, ResourceLink, Result, Text
 from .protocol.errors import CallerError, DependencyError, ProtocolError, ServerError, SetupError, ToolError
+from .secrets import Secret
 from .server import Server
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ __all__ = [
     "Result",
     "Roots",
     "Sample",
+    "Secret",
     "Server",
     "ServerError",
     "SetupError",

@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from types import MappingProxyType
 from typing import Any, Protocol
 
@@ -39,6 +40,10 @@ class NoChannel:
 
     def finish(self, reply: bytes | None, status: int = 200) -> None:
         pass
+
+
+current: ContextVar["Exchange | None"] = ContextVar("exchange", default=None)
+"""The exchange that the running code works for, in its task or in its thread."""
 
 
 class Exchange:

@@ -6,6 +6,8 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from typing import Any
 
+from ..loop.closing import serving
+
 
 class Lifespan:
     """
@@ -59,7 +61,7 @@ class Lifespan:
         try:
             if previous is not None and not previous.done():
                 await asyncio.wait([previous])
-            async with AsyncExitStack() as stack:
+            async with serving(), AsyncExitStack() as stack:
                 self.state = await self._enter(stack)
                 for child in self.children:
                     await stack.enter_async_context(child.hold())

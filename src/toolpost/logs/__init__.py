@@ -1,0 +1,1 @@
+"""Where lines go: a stderr that never blocks, and a rotated file."""
