@@ -10,6 +10,7 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session", autouse=True)
 def private_store(tmp_path_factory):
     """Keep tests, and the servers that they start, out of the user's own store."""
+    os.environ.pop("TOOLPOST_AUDIT", None)
     os.environ["TOOLPOST_STORE"] = str(tmp_path_factory.mktemp("store") / "store.sqlite3")
 
 

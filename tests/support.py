@@ -69,6 +69,7 @@ class Stdio:
             env=clean_environment(**environment),
         )
         self.revision = STATELESS
+        self.patience = 20
         self.log = []
         self._lines = queue.SimpleQueue()
         self._ids = itertools.count(1000)
@@ -89,7 +90,7 @@ class Stdio:
 
     def read(self):
         """The next message, or None at the end of output."""
-        line = self._lines.get(timeout=20)
+        line = self._lines.get(timeout=self.patience)
         return json.loads(line) if line else None
 
     def start(self, method, params=None):

@@ -44,6 +44,7 @@ class _Inbox:
     """The channel to a client in this process. Messages pass as bytes, exactly as on a pipe."""
 
     headers: Mapping[str, str] = MappingProxyType({})
+    address: str | None = None
 
     def __init__(self, stream: MemoryObjectSendStream[SessionMessage | Exception]) -> None:
         self._stream = stream

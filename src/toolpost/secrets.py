@@ -34,6 +34,13 @@ class Secret(str):
     def __repr__(self) -> str:
         return f"Secret({MASK!r})"
 
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> Any:
+        from pydantic_core import core_schema
+
+        text = core_schema.str_schema(metadata={"pydantic_js_updates": {"writeOnly": True}})
+        return core_schema.no_info_after_validator_function(of_argument, text)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return of_argument, (str.__str__(self),)
 
@@ -89,7 +96,12 @@ def split_masked(data: bytes, spellings: tuple[str, ...]) -> tuple[bytes, bytes]
 
 def _merged(spellings: tuple[str, ...], values: Iterable[str]) -> tuple[str, ...]:
     _mask_log_records()
-    found = set(spellings)
+    return tuple(sorted({*spellings, *spellings_of(values)}, key=len, reverse=True))
+
+
+def spellings_of(values: Iterable[str]) -> tuple[str, ...]:
+    """Each value as it is, and as it stands in JSON, a repr, a URL or Base64."""
+    found = set()
     for value in (str.__str__(value) for value in values):
         if len(value) >= MIN_LENGTH:
             raw = value.encode(errors="replace")

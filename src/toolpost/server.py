@@ -3,23 +3,27 @@
 import asyncio
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, Unpack, overload
 
 from .calls.call import Call, Middleware
-from .calls.exchange import Exchange, NoChannel
+from .calls.caller import LOCAL
+from .calls.exchange import Exchange, NoChannel, current
 from .calls.values import to_json
-from .catalog import entry, prompts, resources, tools
+from .catalog import entry
 from .catalog.changes import Change
 from .catalog.completions import Completions
 from .catalog.entry import EntryOptions
 from .catalog.lifespan import Lifespan
 from .catalog.mount import Mount
 from .catalog.nearest import suggestion
-from .catalog.resources import ResourceOptions
+from .catalog.prompts import Prompt
 from .catalog.service import Profile, Service
-from .catalog.tools import ToolOptions
+from .guards.audit import Audit
+from .guards.idempotency import record_key
+from .guards.stack import GuardedResourceOptions, GuardedToolOptions, guard_server, guarded_resource, guarded_tool
 from .protocol.content import NO_CACHING, CacheHint, Result
-from .protocol.errors import SetupError
+from .protocol.errors import CallerError, SetupError, ToolError
 from .protocol.json import Object
 from .protocol.shapes import present
 from .store.store import Store
@@ -41,6 +45,10 @@ class Server:
         lifespan: A context manager function or generator, sync or async, that may take the server. It runs
             around serving, and what it yields is `ctx.state`.
         store: The SQLite file for shared state. By default `TOOLPOST_STORE`, or one in the user's state folder.
+        timeout: Seconds that a call may take; 55 unless this or a mounting server says otherwise.
+        max_result_bytes: The budget for each half of a result; likewise 48,000.
+        rate_limit: For each caller, on all calls together, such as "30/minute" or ["30/minute", "1000/day"].
+        audit: A file, "stderr" or "off". By default `TOOLPOST_AUDIT`, or stderr.
         title, description, website_url, icons: How hosts show the server to people.
         page_size: Entries in a page of a list. By default there is one page, since some hosts read no more.
         cache_hint: How long clients may keep the lists.
@@ -54,6 +62,10 @@ class Server:
         instructions: str | None = None,
         lifespan: Callable[..., Any] | None = None,
         store: str | os.PathLike[str] | None = None,
+        timeout: float | None = None,
+        max_result_bytes: int | None = None,
+        rate_limit: str | Sequence[str] | None = None,
+        audit: str | os.PathLike[str] | None = None,
         title: str | None = None,
         description: str | None = None,
         website_url: str | None = None,
@@ -67,14 +79,16 @@ class Server:
         shown = present(title=title, description=description, websiteUrl=website_url, icons=entry.icons(icons))
         profile = Profile({"name": name, "version": str(version), **shown}, instructions, page_size, cache_hint)
         self._service = Service(profile, Lifespan(lifespan, self), Store(name, store))
+        self._audit = Audit(name, audit)
+        guard_server(self._service, self._audit, timeout, max_result_bytes, rate_limit)
 
     def __repr__(self) -> str:
         return f"Server({self.name!r})"
 
     @overload
-    def tool(self, function: F, /, **options: Unpack[ToolOptions]) -> F: ...
+    def tool(self, function: F, /, **options: Unpack[GuardedToolOptions]) -> F: ...
     @overload
-    def tool(self, name: str = ..., /, **options: Unpack[ToolOptions]) -> Callable[[F], F]: ...
+    def tool(self, name: str = ..., /, **options: Unpack[GuardedToolOptions]) -> Callable[[F], F]: ...
     def tool(self, function: Any = None, /, **options: Any) -> Any:
         """Decorator, bare or called: serve a function as a tool. The function is left as it is."""
         return _decorate(self.add_tool, function, options)
@@ -87,7 +101,7 @@ class Server:
         """Decorator, bare or called: serve a function as a prompt."""
         return _decorate(self.add_prompt, function, options)
 
-    def resource(self, uri: str, **options: Unpack[ResourceOptions]) -> Callable[[F], F]:
+    def resource(self, uri: str, **options: Unpack[GuardedResourceOptions]) -> Callable[[F], F]:
         """Decorator: serve a function at a URI, or at every URI that a template matches."""
         if callable(uri):
             raise SetupError('A resource needs a URI: write @server.resource("notes://today").')
@@ -108,19 +122,19 @@ class Server:
 
         return add
 
-    def add_tool(self, function: F, /, **options: Unpack[ToolOptions]) -> F:
-        _check_options(options, ToolOptions)
-        self._service.tools.add(tools.tool(function, options))
+    def add_tool(self, function: F, /, **options: Unpack[GuardedToolOptions]) -> F:
+        _check_options(options, GuardedToolOptions)
+        self._service.tools.add(guarded_tool(function, options))
         return function
 
     def add_prompt(self, function: F, /, **options: Unpack[EntryOptions]) -> F:
         _check_options(options, EntryOptions)
-        self._service.prompts.add(prompts.prompt(function, options))
+        self._service.prompts.add(Prompt(function, options).entry)
         return function
 
-    def add_resource(self, uri: str, function: F, /, **options: Unpack[ResourceOptions]) -> F:
-        _check_options(options, ResourceOptions)
-        self._service.resources.add(resources.resource(uri, function, options))
+    def add_resource(self, uri: str, function: F, /, **options: Unpack[GuardedResourceOptions]) -> F:
+        _check_options(options, GuardedResourceOptions)
+        self._service.resources.add(guarded_resource(uri, function, options))
         return function
 
     def remove_tool(self, name: str) -> None:
@@ -134,7 +148,14 @@ class Server:
 
     def resource_updated(self, uri: str) -> None:
         """Tell the clients that subscribed to a resource that it has changed. Safe from any thread."""
+        with suppress(CallerError):
+            if forget := self._service.resources.find(uri, {})[0].forget:
+                forget()
         self._service.changes.publish(Change("resources", uri))
+
+    async def forget(self, tool: str, key: Any, caller: str = LOCAL.name) -> bool:
+        """Let an idempotent tool run again with a key, such as one whose outcome is unknown. False if it is unused."""
+        return await self._service.store.take(record_key(caller, tool, to_json(key, "the key"))) is not None
 
     def use(self, middleware: M) -> M:
         """Add `async def middleware(call, next)` around every call, read and prompt; first is outermost."""
@@ -149,13 +170,18 @@ class Server:
         """Call a tool as a client would, through the middleware. A failure is raised."""
         exchange = Exchange(asyncio.get_running_loop(), NoChannel())
         call = Call("tools/call", name, to_json(arguments or {}, "the arguments"), exchange)
-        async with self._service.lifespan.hold():
-            return await self._service.handle(call)
+        try:
+            async with self._service.lifespan.hold():
+                return await self._service.serve(call)
+        except ToolError as error:
+            error.no_effect = error.no_effect and current.get() is None  # a tool that calls may have had its own
+            raise
 
     def http_app(self, *, allowed_hosts: Iterable[str] = (), allowed_origins: Iterable[str] = ()) -> "HttpApp":
         """An ASGI application that serves `/mcp`, to loopback hosts and origins and to those listed."""
         from .transports.http.app import HttpApp
 
+        self._audit.open()
         return HttpApp(self._service, allowed_hosts, allowed_origins)
 
     def run(
@@ -171,6 +197,7 @@ class Server:
         if transport == "stdio":
             from .transports import stdio
 
+            self._audit.open()
             stdio.run(self._service)
         elif transport == "http":
             from .transports.http import listener

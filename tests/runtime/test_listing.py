@@ -26,7 +26,7 @@ async def test_pages_skip_nothing_when_the_list_changes():
         assert [[tool.name for tool in page.tools] for page in (first, second, third)] == [
             ["a", "b"],
             ["c", "d"],
-            ["e"],
+            ["e", "read_result"],
         ]
         assert third.next_cursor is None
         server.remove_tool("b")

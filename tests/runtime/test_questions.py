@@ -10,7 +10,7 @@ from msgspec import Meta
 from support import SERVERS, Http, Stdio, request, text_of
 
 from toolpost import Ask, Context, InputRequired, Server, SetupError, connect
-from toolpost.transports import rounds
+from toolpost.guards import rounds
 
 pytestmark = pytest.mark.anyio
 

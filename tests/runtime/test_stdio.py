@@ -63,7 +63,7 @@ def test_dropped_output_is_counted():
     with Stdio(WORKSHOP, read_stderr=False) as server:
         for _ in range(4):
             server.call("flood")
-        assert any(re.match(rb"Toolpost dropped \d+ bytes", line) for line in server.process.stderr)
+        assert any(re.match(rb"Toolpost dropped \d+ lines", line) for line in server.process.stderr)
 
 
 def test_end_of_input_sends_quick_replies_stops_children_and_exits(server):

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from ..protocol.content import Result
 from ..protocol.json import Object
+from .caller import Caller
 from .exchange import Exchange
 
 
@@ -19,6 +20,7 @@ class Call(Struct):
         arguments: As the client sent them, not yet checked.
         exchange: The request that brought the call.
         state: What the server's lifespan yielded.
+        keywords, token: For guards: the function's checked arguments, and what came as `confirm`.
     """
 
     method: str
@@ -26,6 +28,17 @@ class Call(Struct):
     arguments: Object
     exchange: Exchange
     state: Any = None
+    keywords: Object | None = None
+    token: Any = None
+
+    @property
+    def caller(self) -> Caller:
+        """Middleware may set it."""
+        return self.exchange.caller
+
+    @caller.setter
+    def caller(self, caller: Caller) -> None:
+        self.exchange.caller = caller
 
 
 Handler = Callable[[Call], Awaitable[Result[Any]]]

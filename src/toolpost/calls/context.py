@@ -6,10 +6,12 @@ from time import monotonic
 from types import MappingProxyType
 from typing import Any
 
+from .. import secrets
 from ..protocol.json import Object
 from ..protocol.messages import Id
 from ..protocol.revisions import LOG_LEVELS
 from .call import Call
+from .caller import Caller
 from .questions import Answer
 from .values import to_json
 
@@ -47,6 +49,10 @@ class Context:
         self._exchange = call.exchange
         self._progress = call.exchange.progress
         self._checkpoint = Checkpoint()
+
+    @property
+    def caller(self) -> Caller:
+        return self._exchange.caller
 
     @property
     def request_id(self) -> Id | None:
@@ -91,5 +97,8 @@ class Context:
         lowest = self._exchange.envelope.log_level
         if lowest is not None and LOG_LEVELS.index(level) >= LOG_LEVELS.index(lowest):
             data = to_json(str(message) if isinstance(message, BaseException) else message, "message")
-            self._exchange.notify("notifications/message", {"level": level, "logger": self._name, "data": data})
+            self._exchange.notify(
+                "notifications/message",
+                {"level": level, "logger": secrets.masked(self._name), "data": secrets.masked_data(data)},
+            )
         return self._checkpoint

@@ -1,6 +1,8 @@
 """One request's line to its client."""
 
 import asyncio
+import itertools
+import os
 import threading
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
@@ -8,13 +10,18 @@ from types import MappingProxyType
 from typing import Any, Protocol
 
 from ..protocol import messages, revisions
+from ..protocol.errors import ToolError
 from ..protocol.json import Object
-from ..protocol.messages import Id
+from ..protocol.messages import Id, Response
 from ..protocol.params import Envelope
+from ..store.store import Store
+from .caller import ANONYMOUS, LOCAL
 from .progress import Progress
 from .questions import Answer
 
 _IN_PROCESS = Envelope(revisions.STATELESS[-1], {}, None)
+_PROCESS = f"{os.urandom(6).hex()}-"
+_serial = itertools.count(1)
 _MAX_WAITING = 100_000  # notices from a thread that outruns the loop
 
 
@@ -22,6 +29,7 @@ class Channel(Protocol):
     """Where a transport takes the messages that belong to a request."""
 
     headers: Mapping[str, str]
+    address: str | None  # the client's, over HTTP
 
     def send(self, message: bytes) -> bool:
         """Send a message ahead of the reply, and say whether that could be done."""
@@ -34,6 +42,7 @@ class NoChannel:
     """The channel of a call that no client is waiting for."""
 
     headers: Mapping[str, str] = MappingProxyType({})
+    address: str | None = None
 
     def send(self, message: bytes) -> bool:
         return False
@@ -46,17 +55,39 @@ current: ContextVar["Exchange | None"] = ContextVar("exchange", default=None)
 """The exchange that the running code works for, in its task or in its thread."""
 
 
+class Client(Protocol):
+    """The session that a request came in."""
+
+    waiting: dict[Id | None, "asyncio.Future[Response]"]  # for the answers to our own requests
+
+    def fail(self, exchange: "Exchange", method: str, name: str, error: ToolError) -> None:
+        """Reply with a failure now."""
+
+
 class Exchange:
     """Made on the event loop. `notify` and `progress` may be used from any thread.
 
     Attributes:
-        answers: The client's answers so far.
+        call_id: Unique, as the request's id is not.
+        name: What the client asked for, whatever a mounted server calls it.
+        store: That of the server that the client talks to.
         task: The task that does the work, once that has started.
+        answers: The client's answers so far.
+        reschedule: Moves the deadline to so many seconds from now.
+        budget: For the result, in bytes, if not the default.
+        charged: The rate limits that have counted this request.
     """
 
-    answers: dict[str, Answer] = {}  # noqa: RUF012  (replaced, never changed)
+    name: str
+    store: Store
+    reschedule: Callable[[float], None]
+    client: Client | None = None
+    params: Object = {}  # noqa: RUF012  (replaced, never changed)
+    answers: dict[str, Answer] = {}  # noqa: RUF012
     task: asyncio.Task[Any] | None = None
     progress: Progress | None = None
+    budget: int | None = None
+    charged: tuple[object, ...] = ()
     cancelled = finished = False
 
     def __init__(
@@ -70,17 +101,19 @@ class Exchange:
         self.loop = loop
         self.channel = channel
         self.id = id
+        self.call_id = f"{_PROCESS}{next(_serial)}"
         self.envelope = envelope
         self.revision = envelope.revision
-        self._thread = threading.get_ident()
+        self.caller = LOCAL if channel.address is None else ANONYMOUS
+        self.thread = threading.get_ident()
         self._outbox: list[bytes] = []
         if progress_token is not None:
             self.progress = self._progress_for(progress_token)
 
     @property
-    def caller_key(self) -> str:
-        """Tells callers apart, so that what is given to one cannot be used by another."""
-        return self.headers.get("authorization", "")
+    def caller_key(self) -> tuple[str, str]:
+        """For what one caller must not get of another's, even if only a proxy in front can tell them apart."""
+        return self.caller.name, self.headers.get("authorization", "")
 
     @property
     def headers(self) -> Mapping[str, str]:
@@ -94,6 +127,10 @@ class Exchange:
         if not self.finished and len(self._outbox) < _MAX_WAITING:
             self._outbox.append(message)
             self._on_loop(self._drain)
+
+    def give_up(self, method: str, name: str, error: ToolError) -> None:
+        if self.client is not None:
+            self.client.fail(self, method, name, error)
 
     def cancel(self) -> None:
         self.cancelled = True
@@ -120,7 +157,7 @@ class Exchange:
         del self._outbox[:count]
 
     def _on_loop(self, callback: Callable[..., object], *args: Any) -> None:
-        if threading.get_ident() == self._thread:
+        if threading.get_ident() == self.thread:
             callback(*args)
         elif not self.loop.is_closed():
             self.loop.call_soon_threadsafe(callback, *args)

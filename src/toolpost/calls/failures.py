@@ -6,8 +6,10 @@ from collections.abc import Container
 from opcode import opmap
 from pathlib import PurePath
 
+from .. import secrets
 from ..protocol import json
 from ..protocol.errors import CallerError, ProtocolError, ServerError, ToolError
+from .masking import mask_error
 from .values import to_json
 
 log = logging.getLogger("toolpost")
@@ -25,9 +27,12 @@ def explain(error: BaseException, name: str, packages: Container[str] = ()) -> T
             error.data = to_json(error.data, "the error's data")
         except ServerError as unsendable:
             return unsendable
+        mask_error(error)
         return error
     if is_authored(error, packages):
-        return CallerError(str(error) or "A value was refused. Check the arguments against the description.")
+        return CallerError(
+            secrets.masked(str(error)) or "A value was refused. Check the arguments against the description."
+        )
     reference = os.urandom(4).hex()
     log.error("Reference %s: %s failed", reference, json.brief(name), exc_info=error)
     return ServerError(

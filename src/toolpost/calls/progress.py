@@ -9,6 +9,7 @@ from collections.abc import Callable
 from math import inf, isfinite, nextafter
 from time import monotonic
 
+from .. import secrets
 from ..protocol.json import Object
 from ..protocol.shapes import present
 
@@ -29,15 +30,21 @@ class Progress:
         self._due = -inf
         self._holding = False
         self._streamed = ""
+        self._held = b""
+        self._secrets: tuple[str, ...] = ()
 
     def report(self, progress: float, total: float | None, message: str | None) -> None:
         if self._latest[0] < progress < inf:
             self._latest = (progress, total, message)
             if not self._holding or monotonic() >= self._due:
+                self._secrets = secrets.known()  # a timer or the transport may do the sending, outside the call
                 self._offer()
 
     def stream(self, text: str) -> None:
         """Add to the text of the next notice. Progress counts the pieces, unless the author gives a total."""
+        if spellings := secrets.known():
+            safe, self._held = secrets.split_masked(self._held + text.encode(errors="replace"), spellings)
+            text = safe.decode(errors="ignore")
         with self._lock:
             self._streamed += text[-2 * MAX_MESSAGE :]
             if len(self._streamed) > 4 * MAX_MESSAGE:
@@ -69,7 +76,10 @@ class Progress:
         if progress <= self._sent:
             return False
         self._sent = progress
-        text, self._streamed = self._streamed + ("" if message is None else str(message)), ""
+        text, self._streamed = (
+            self._streamed + ("" if message is None else secrets.masked(str(message), self._secrets)),
+            "",
+        )
         if len(text) > MAX_MESSAGE:
             text = "…" + text[1 - MAX_MESSAGE :]
         text = text.encode(errors="replace").decode()

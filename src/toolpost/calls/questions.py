@@ -52,14 +52,23 @@ class InputRequired(Exception):
         self.requests = dict(requests)
 
 
+class Interim(Exception):
+    """Ends a stateless request with the result that asks its questions."""
+
+    def __init__(self, body: Object) -> None:
+        self.body = body
+
+
 class Answer(Struct, frozen=True):
     """
     Attributes:
         action: What the user did. Sampling and roots are always accepted.
         value: As JSON data: what was filled in, the model's message, or the list of roots. Else None.
         question: A digest of what was asked.
+        nonce: Tells this asking from any other.
     """
 
     action: Literal["accept", "decline", "cancel"]
     value: Any = None
     question: str = ""
+    nonce: str = ""

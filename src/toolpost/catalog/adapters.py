@@ -11,6 +11,7 @@ import msgspec
 
 from ..calls.failures import is_authored
 from ..protocol.json import Object
+from ..secrets import Secret, of_argument
 from . import hints
 from .describe import describe
 from .faults import Fault, Misfit
@@ -58,6 +59,8 @@ def _with_pydantic(hint: Any, packages: Container[str], output: bool) -> Adapter
 
 
 def _build_custom(cls: type, data: Any) -> Any:
+    if cls is Secret:
+        return of_argument(data)
     return cls(data) if issubclass(cls, os.PathLike) else data  # type: ignore[call-arg]
 
 

@@ -22,10 +22,23 @@ def ask_of(hint: Any, default: Any) -> Ask | None:
     return next((each for each in (default, *hints.extras(hint)) if isinstance(each, Ask)), None)
 
 
+def filled(message: str, arguments: Mapping[str, Any]) -> str:
+    return re.sub(r"\{(\w+)\}", lambda found: str(arguments.get(found[1], found[0])), message)
+
+
+def refusal(call: Call, answer: Answer) -> CallerError:
+    what = "declined" if answer.action == "decline" else "dismissed"
+    return CallerError(
+        f"{json.brief(call.exchange.name)} did not run: the user {what} its question.",
+        hint="Do not try again unless the user asks.",
+        data={"action": answer.action},
+        no_effect=True,
+    )
+
+
 class AskedParameter:
-    def __init__(
-        self, parameter: inspect.Parameter, hint: Any, ask: Ask, note: str | None, packages: Container[str]
-    ) -> None:
+    def __init__(self, parameter: inspect.Parameter, ask: Ask, note: str | None, packages: Container[str]) -> None:
+        hint = parameter.annotation
         has_default = parameter.default not in (parameter.empty, ask, None)
         extra = present(description=note) | (default_of(parameter.default) if has_default else {})
         self.name = parameter.name
@@ -35,7 +48,7 @@ class AskedParameter:
         self._is_optional = type(None) in hints.members(hint)
 
     def question(self, arguments: Mapping[str, Any]) -> forms.Question:
-        message = re.sub(r"\{(\w+)\}", lambda found: str(arguments.get(found[1], found[0])), self._ask.message)
+        message = filled(self._ask.message, arguments)
         if self._ask.url is None:
             return forms.form_question(message, self._form, must_be_asked=True)
         return forms.Question(ELICIT, {"mode": "url", "message": message, "url": self._ask.url}, None, True)
@@ -44,12 +57,7 @@ class AskedParameter:
         if answer.action != "accept":
             if self._is_optional:
                 return None
-            what = "declined" if answer.action == "decline" else "dismissed"
-            raise CallerError(
-                f"{json.brief(call.name)} did not run: the user {what} its question.",
-                hint="Do not try again unless the user asks.",
-                data={"action": answer.action},
-            )
+            raise refusal(call, answer)
         if self._ask.url is not None:
             return True
         try:

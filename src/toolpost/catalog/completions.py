@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from msgspec.structs import replace
+
 from ..calls.call import Call
 from ..calls.values import to_json
 from ..protocol import json
@@ -13,19 +15,24 @@ from .function import Function
 from .nearest import suggestion
 
 
+class Completer(Function):
+    def finish(self, value: Any, call: Call) -> Result[Any]:
+        return _texts(value)
+
+
 class Completions:
     """A handler. Its call's arguments are `argument`, the `value` typed so far, and the `others` given."""
 
     def __init__(self, fields: Object) -> None:
         self._fields = fields
-        self._functions: dict[str, Function] = {}
+        self._functions: dict[str, Completer] = {}
 
     def add(self, argument: str, body: Callable[..., Any]) -> None:
         if argument not in self._fields:
             raise SetupError(self._unknown(argument))
         if argument in self._functions:
             raise SetupError(f'"{argument}" already has a function that completes it.')
-        function = Function(body)
+        function = Completer(body)
         if "value" not in function.signature.schema["properties"]:
             raise SetupError(f'{function.name}() needs a parameter "value", for what has been typed so far.')
         self._functions[argument] = function
@@ -40,7 +47,7 @@ class Completions:
             given["value"] = value
             if not given.keys() >= set(schema.get("required", ())):  # an argument that it needs is still blank
                 return Result()
-            return await function.run(call, given, _texts)
+            return await function.run(replace(call, arguments=given))
         choices = _texts(_choices(self._fields[argument])).content
         return Result([choice for choice in choices if str(choice).casefold().startswith(value.casefold())])
 

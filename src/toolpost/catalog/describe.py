@@ -16,6 +16,7 @@ from ..calls import tables
 from ..calls.values import to_json
 from ..protocol.json import Object
 from ..protocol.shapes import present
+from ..secrets import Secret
 from . import docstrings, hints
 
 _SIMPLE: dict[type, Object] = {
@@ -31,6 +32,8 @@ _SIMPLE: dict[type, Object] = {
     info.BytesType: {"type": "string", "contentEncoding": "base64"},
     info.ByteArrayType: {"type": "string", "contentEncoding": "base64"},
 }
+
+SECRET_SCHEMA = {"type": "string", "writeOnly": True}
 
 _Record = info.StructType | info.DataclassType | info.TypedDictType | info.NamedTupleType
 
@@ -92,6 +95,8 @@ class _Describer:
     def _custom(self, cls: Any) -> Object:
         if isinstance(cls, type) and issubclass(cls, os.PathLike):
             return {"type": "string"}
+        if cls is Secret:
+            return {"type": "string"} if self._output else SECRET_SCHEMA
         if cls is object or (self._output and (hints.is_pydantic(cls) or tables.is_known(cls))):
             return {}
         raise TypeError(f"JSON has no form for {getattr(cls, '__name__', cls)}")

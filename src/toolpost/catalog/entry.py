@@ -1,7 +1,7 @@
 """What tools, resources and prompts have in common."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypedDict
 
 from ..calls.call import Handler
@@ -15,12 +15,22 @@ from .templates import Template
 
 
 class Entry(NamedTuple):
+    """
+    Attributes:
+        secret_schema: The schema of its arguments, if some are secrets.
+        largest: The most bytes that a tool's result can have.
+        forget: Empties a resource's cache.
+    """
+
     key: str  # the name, the URI or the URI template
     listing: Object
     handler: Handler
+    secret_schema: Object | None = None
     completer: Handler | None = None
     template: Template | None = None
     mirrors: Mirrors | None = None
+    largest: float = 0
+    forget: Callable[[], None] | None = None
 
 
 class EntryOptions(TypedDict, total=False):

@@ -1,6 +1,6 @@
 """Whatever an author asks for, as a request for the client; and the client's reply, checked."""
 
-import hashlib
+import os
 from typing import Any
 
 import msgspec
@@ -49,6 +49,7 @@ class Expected(Struct, array_like=True):
     digest: str
     schema: Object | None = None
     is_single: bool = False
+    nonce: str = msgspec.field(default_factory=lambda: os.urandom(16).hex())
 
     def read(self, key: str, reply: Any) -> Answer:
         try:
@@ -61,7 +62,7 @@ class Expected(Struct, array_like=True):
                 return Answer("accept", reply, self.digest)
             action: Any = field(reply, "action", str, choices=("accept", "decline", "cancel"))
             value = self._filled(field(reply, "content", dict, {})) if action == "accept" else None
-            return Answer(action, value, self.digest)
+            return Answer(action, value, self.digest, self.nonce)
         except (ProtocolError, Misfit) as error:
             raise ProtocolError(INVALID_PARAMS, f"The answer to {json.brief(key)} is not valid:\n{error}") from None
 
@@ -87,6 +88,8 @@ class Question(Struct):
     must_be_asked: bool = False
 
     def expected(self) -> Expected:
+        import hashlib
+
         digest = hashlib.sha256(msgspec.json.encode(self.params, order="sorted")).hexdigest()[:32]
         if self.form is None:
             return Expected(self.method, digest)

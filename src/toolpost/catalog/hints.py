@@ -9,6 +9,8 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import msgspec
 
+from ..secrets import Secret
+
 _PYDANTIC_PACKAGES = ("pydantic", "pydantic_core", "pydantic_extra_types", "annotated_types")
 
 
@@ -99,7 +101,10 @@ def is_pydantic(part: Any) -> bool:
     return (
         module.partition(".")[0] in _PYDANTIC_PACKAGES
         or is_field(part)
-        or any(hasattr(part, mark) for mark in ("__get_pydantic_core_schema__", "__pydantic_validator__"))
+        or (
+            part is not Secret
+            and any(hasattr(part, mark) for mark in ("__get_pydantic_core_schema__", "__pydantic_validator__"))
+        )
     )
 
 

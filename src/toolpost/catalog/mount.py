@@ -96,8 +96,10 @@ class Mount:
         if not isinstance(part, ResourceLink | EmbeddedResource):
             return part
         try:
-            self._child.resources.find(part.uri, {})
+            entry, _ = self._child.resources.find(part.uri, {})
         except CallerError:
+            return part
+        if self._child.resources.peek(entry.key) is None:  # a built-in one
             return part
         return replace(part, uri=self._outer_key(self._child.resources, part.uri))
 

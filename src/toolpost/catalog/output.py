@@ -1,16 +1,19 @@
 """A tool's return value as a result that matches its output schema."""
 
 import functools
+import io
+import math
 import operator
 from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Generator, Iterable, Iterator
 from enum import Enum
-from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin
+from typing import IO, TYPE_CHECKING, Any, Literal, get_args, get_origin
 
 from ..calls import tables
 from ..calls.values import to_json, to_json_and_text
 from ..protocol.content import Block, Result
 from ..protocol.errors import ServerError
 from ..protocol.json import Object
+from ..secrets import Secret
 from . import hints, schemas
 from .adapters import adapt
 from .faults import Misfit
@@ -26,19 +29,21 @@ class Output:
     """
     Attributes:
         schema: The output schema, or None if the tool may return something with no structured half.
+        largest: 0 if every result is small, and otherwise infinity.
     """
 
     def __init__(self, hint: Any, given_schema: Object | None = None) -> None:
         self.schema: Object | None = None
         self._rule: Rule | Supplied | None = None
         self._is_always_data = given_schema is not None
+        self.largest = 0 if hint in (None, type(None)) else math.inf
         if given_schema is not None:
             from . import supplied
 
             self._rule = supplied.Supplied(given_schema, "output_schema", repair=False)
             self.schema = self._rule.opened()
             return
-        if get_origin(hint) is Result:
+        if is_by_hand := get_origin(hint) is Result:
             hint = get_args(hint)[0]
         try:
             members = hints.members(hint)
@@ -54,6 +59,16 @@ class Output:
         self._is_always_data = data == members
         if self._is_always_data:
             self.schema = schemas.for_output(schema, definitions)
+            self.largest = 0 if _is_small(schema) and not is_by_hand else math.inf
+
+    @property
+    def expects_data(self) -> bool:
+        return self._rule is not None
+
+    def item(self, value: Any) -> bytes:
+        """One item of a list that is too large to check whole, as JSON."""
+        check = self._check if isinstance(self._rule, Rule) else None
+        return to_json_and_text([value], "the result", check)[1][1:-1]
 
     def result(self, value: Any) -> Result[Any]:
         if isinstance(value, Result):
@@ -102,6 +117,13 @@ def _checked(part: Any) -> str | Block:
     return data if isinstance(part, str) else text.decode()
 
 
+def _is_small(schema: Object) -> bool:
+    """Whether every value of the schema is."""
+    if "anyOf" in schema or schema.get("additionalProperties") is False:
+        return all(map(_is_small, schema.get("anyOf") or schema["properties"].values()))
+    return schema.get("type") in ("null", "boolean", "integer", "number") or "enum" in schema or "format" in schema
+
+
 def _is_for_reading(member: Any) -> bool:
     """Whether one side of a return hint is text or blocks."""
     cls, arguments = get_origin(member) or member, get_args(member)
@@ -109,7 +131,9 @@ def _is_for_reading(member: Any) -> bool:
         return any(isinstance(choice, str) for choice in arguments)
     if cls in _YIELDING and arguments[:1] in ((str,), (bytes,)):
         return True
-    return cls is str or any(isinstance(part, type) and issubclass(part, Block) for part in hints.parts(member))
+    return cls in (str, Secret) or any(
+        isinstance(part, type) and issubclass(part, Block) for part in hints.parts(member)
+    )
 
 
 def _as_data(member: Any) -> Any:
@@ -120,6 +144,8 @@ def _as_data(member: Any) -> Any:
 def _is_unknown(member: Any) -> bool:
     """Whether one side of a return hint says too little to tell data from content."""
     cls = get_origin(member) or member
-    if cls in (Any, object, Result, *_YIELDING) or (isinstance(cls, type) and tables.is_known(cls)):
+    if cls in (Any, object, Result, *_YIELDING) or (
+        isinstance(cls, type) and (tables.is_known(cls) or issubclass(cls, IO | io.IOBase))
+    ):
         return True
     return cls in (list, tuple) and set(get_args(member)) <= {Any, object, ...}

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from ..calls.call import Call
 from ..protocol.content import Message, Result
 from ..protocol.json import Object
 from ..protocol.shapes import present
@@ -11,16 +12,24 @@ from .entry import Entry, EntryOptions, listing
 from .faults import expected
 from .function import Function
 from .output import checked_content
+from .secret_arguments import with_secrets
 
 
-def prompt(body: Callable[..., Any], options: EntryOptions) -> Entry:
-    function = Function(body)
-    fields, required = function.signature.schema["properties"], function.signature.schema.get("required", ())
-    arguments = [
-        present(name=key, description=_description(field), required=key in required) for key, field in fields.items()
-    ]
-    listed = listing(function, options, arguments=arguments)
-    return Entry(listed["name"], listed, lambda call: function.run(call, call.arguments, _result), Completions(fields))
+class Prompt(Function):
+    def __init__(self, body: Callable[..., Any], options: EntryOptions) -> None:
+        super().__init__(body)
+        schema = self.signature.schema
+        arguments = [
+            present(name=key, description=_description(field), required=key in schema.get("required", ()))
+            for key, field in schema["properties"].items()
+        ]
+        listed = listing(self, options, arguments=arguments)
+        self.entry = Entry(listed["name"], listed, self.run, with_secrets(schema), Completions(schema["properties"]))
+
+    def finish(self, value: Any, call: Call) -> Result[Any]:
+        if isinstance(value, Result):
+            value = value.content
+        return Result([_message(part) for part in (value if isinstance(value, list | tuple) else [value])])
 
 
 def _description(field: Object) -> str | None:
@@ -28,12 +37,6 @@ def _description(field: Object) -> str | None:
     form = expected(field)
     note = None if form in ("a string", "any value") else f"Must be {form}."
     return " ".join(filter(None, (field.get("description"), note))) or None
-
-
-def _result(value: Any) -> Result[Any]:
-    if isinstance(value, Result):
-        value = value.content
-    return Result([_message(part) for part in (value if isinstance(value, list | tuple) else [value])])
 
 
 def _message(part: Any) -> Message:

@@ -23,12 +23,20 @@ class Registry:
         self.noun = noun
         self.watchers: list[Watcher] = []
         self._entries: dict[str, Entry] = {}
+        self._built_in: dict[str, tuple[Entry, Callable[[], bool]]] = {}
 
     def entries(self) -> list[Entry]:
         return list(self._entries.values())
 
+    def listed(self) -> list[Entry]:
+        return self.entries() + [entry for entry, is_listed in self._built_in.values() if is_listed()]
+
+    def add_built_in(self, entry: Entry, is_listed: Callable[[], bool]) -> None:
+        """Add one that every server has, and that mounting therefore leaves behind."""
+        self._built_in[entry.key] = (entry, is_listed)
+
     def add(self, entry: Entry) -> None:
-        if self._entries.setdefault(entry.key, entry) is not entry:
+        if entry.key in self._built_in or self._entries.setdefault(entry.key, entry) is not entry:
             raise SetupError(f'There is already a {self.noun} "{entry.key}". Rename one, or remove the first.')
         try:
             self._tell(entry.key, entry)
@@ -46,9 +54,9 @@ class Registry:
 
     def get(self, key: str) -> Entry:
         entry = self._entries.get(key)
-        if entry is None:
+        if entry is None and key not in self._built_in:
             raise ProtocolError(INVALID_PARAMS, self._unknown(key))
-        return entry
+        return entry or self._built_in[key][0]
 
     def find(self, name: str, arguments: Object) -> tuple[Entry, Object]:
         """The entry for a call, and its arguments."""
@@ -73,9 +81,9 @@ class ResourceRegistry(Registry):
             raise CallerError(f"The URI is longer than {MAX_URI_LENGTH} characters.", hint="Use a shorter one.")
         matches = [
             (entry.template.specificity, entry, values)
-            for entry in self.entries()
+            for entry in [*self.entries(), *(entry for entry, _ in self._built_in.values())]
             if entry.template and (values := entry.template.match(name)) is not None
         ]
         if not matches:
-            raise CallerError(self._unknown(name))
+            raise CallerError(self._unknown(name), no_effect=True)
         return max(matches, key=lambda match: match[0])[1:]

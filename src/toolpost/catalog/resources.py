@@ -1,7 +1,7 @@
 """A function as a resource, or as a template for many."""
 
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from typing import Any
 
 from ..calls.call import Call
@@ -13,6 +13,7 @@ from .completions import Completions
 from .entry import Entry, EntryOptions, listing
 from .function import Function
 from .output import Output, is_content
+from .secret_arguments import with_secrets
 from .templates import Template
 
 
@@ -22,31 +23,49 @@ class ResourceOptions(EntryOptions, total=False):
     cache_hint: CacheHint
 
 
-def resource(uri: str, body: Callable[..., Any], options: ResourceOptions) -> Entry:
-    if not isinstance(uri, str) or not re.match(r"[A-Za-z][A-Za-z0-9+.-]*:", uri):
-        raise SetupError(f'A resource needs a URI with a scheme, such as "notes://today"; got {uri!r}.')
-    function = Function(body)
-    template = Template(uri) if re.search(r"[{}]", uri) else None
-    _check_variables(uri, template, function)
-    mime_type, output = options.get("mime_type"), Output(function.returns)
-    annotations = to_json(options.get("annotations"), "annotations")
-    address = {"uriTemplate" if template else "uri": uri}
+class Pieces(list[Any]):
+    """What a resource yields: text or bytes to join, or else a list."""
 
-    def read(call: Call) -> Awaitable[Result[Any]]:
-        def finish(value: Any) -> Result[Any]:
-            result = _result(value, call.name, mime_type, output)
-            result.cache_hint = options.get("cache_hint", NO_CACHING)
-            return result
+    def whole(self) -> Any:
+        if all(isinstance(piece, str) for piece in self):
+            return "".join(self)
+        return b"".join(self) if all(isinstance(piece, bytes) for piece in self) else list(self)
 
-        return function.run(call, call.arguments, finish)
 
-    listed = listing(function, options, **address, mimeType=mime_type, annotations=annotations)
-    return Entry(uri, listed, read, Completions(function.signature.schema["properties"]), template)
+class Resource(Function):
+    def __init__(self, uri: str, body: Callable[..., Any], options: ResourceOptions) -> None:
+        if not isinstance(uri, str) or not re.match(r"[A-Za-z][A-Za-z0-9+.-]*:", uri):
+            raise SetupError(f'A resource needs a URI with a scheme, such as "notes://today"; got {uri!r}.')
+        super().__init__(body)
+        template = Template(uri) if re.search(r"[{}]", uri) else None
+        _check_variables(uri, template, self)
+        self._output = Output(self.returns)
+        self._mime_type = options.get("mime_type")
+        self._cache_hint = options.get("cache_hint", NO_CACHING)
+        annotations = to_json(options.get("annotations"), "annotations")
+        address = {"uriTemplate" if template else "uri": uri}
+        listed = listing(self, options, **address, mimeType=self._mime_type, annotations=annotations)
+        self.entry = Entry(uri, listed, self.run, None, Completions(self.signature.schema["properties"]), template)
+
+    def sink(self, call: Call) -> Pieces:
+        return Pieces()
+
+    def finish(self, value: Any, call: Call) -> Result[Any]:
+        value = value.whole() if isinstance(value, Pieces) else value
+        if isinstance(value, Result):
+            parts = value.content
+        else:
+            parts = list(value) if isinstance(value, list | tuple) and is_content(value) else [value]
+        result: Result[Any] = Result([_contents(part, call.name, self._mime_type, self._output) for part in parts])
+        result.cache_hint = self._cache_hint
+        return result
 
 
 def _check_variables(uri: str, template: Template | None, function: Function) -> None:
     always, optional = (template.path_names, template.query_names) if template else ([], [])
     schema = function.signature.schema
+    if with_secrets(schema):
+        raise SetupError(f"{function.name}() takes a secret, which has no place in a URI. Make it a tool.")
     for name in always + optional:
         if name not in schema["properties"]:
             raise SetupError(f'"{uri}" has the variable "{name}", but {function.name}() has no such parameter.')
@@ -56,14 +75,6 @@ def _check_variables(uri: str, template: Template | None, function: Function) ->
                 f'The parameter "{name}" of {function.name}() may get no value from "{uri}". '
                 f"Put {{{name}}} in the URI or give it a default."
             )
-
-
-def _result(value: Any, uri: str, mime_type: str | None, output: Output) -> Result[Any]:
-    if isinstance(value, Result):
-        parts = value.content
-    else:
-        parts = list(value) if isinstance(value, list | tuple) and is_content(value) else [value]
-    return Result([_contents(part, uri, mime_type, output) for part in parts])
 
 
 def _contents(value: Any, uri: str, mime_type: str | None, output: Output) -> EmbeddedResource:

@@ -2,11 +2,13 @@
 
 import asyncio
 import functools
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Sequence
 from typing import Any, NamedTuple
 
 from ..calls.call import Call, Handler, Middleware, compose
+from ..calls.exchange import current
 from ..calls.failures import explain, package_of
+from ..calls.masking import masked_result
 from ..calls.questions import InputRequired
 from ..protocol.content import CacheHint, Result
 from ..protocol.json import Object
@@ -41,11 +43,26 @@ class Service:
         for registry in self.registries.values():
             registry.watchers.append(functools.partial(self._list_changed, f"{registry.noun}s"))
         self._middleware: list[Middleware] = []
+        self._last: list[Middleware] = []
         self._chain: Handler = self._route
+        self._outer: Handler = self.handle
 
-    def use(self, middleware: Middleware) -> None:
-        self._middleware.append(middleware)
-        self._chain = compose(self._middleware, self._route)
+    def surround(self, guards: Sequence[Middleware]) -> None:
+        """Set the middleware that runs only when a client talks to this server, as against one that mounts it."""
+        self._outer = compose(guards, self.handle)
+
+    def use(self, middleware: Middleware, *, last: bool = False) -> None:
+        (self._last if last else self._middleware).append(middleware)
+        self._chain = compose(self._middleware + self._last, self._route)
+
+    async def serve(self, call: Call) -> Result[Any]:
+        exchange = call.exchange
+        exchange.name, exchange.store = call.name, self.store
+        token = current.set(exchange)
+        try:
+            return await self._outer(call)
+        finally:
+            current.reset(token)
 
     async def handle(self, call: Call) -> Result[Any]:
         """Unless cancelled, raises only InputRequired, or a ToolError or ProtocolError that is fit to send."""
@@ -54,7 +71,7 @@ class Service:
             result = await self._chain(call)
             if not isinstance(result, Result):
                 raise TypeError(f"Middleware must return a Result, as `next` does, not {type(result).__name__}.")
-            return result
+            return masked_result(result)
         except BaseException as error:
             if isinstance(error, InputRequired) or _is_from_outside(error):
                 raise

@@ -14,6 +14,7 @@ from .adapters import adapt
 from .describe import default_of
 from .faults import Fault, Misfit
 from .rules import Rules
+from .secret_arguments import with_secrets
 
 # Keys that hosts add to the arguments for their own use; these are n8n's.
 HOST_KEYS = frozenset({"toolCallId", "sessionId", "chatInput"})
@@ -60,13 +61,14 @@ class Signature:
         self._ignored = HOST_KEYS - self._properties.keys()
         self._converted = [p for p in self._parameters if p.build or p.default or p.key != p.name]
 
-    def bind(self, arguments: Object) -> Object:
-        """Keyword arguments for the function. Raises Misfit with every fault."""
+    def bind(self, arguments: Object) -> tuple[Object, Object]:
+        """The arguments repaired, and as keywords for the function. Raises Misfit with every fault."""
         if not self._ignored.isdisjoint(arguments):
             arguments = {key: value for key, value in arguments.items() if key not in self._ignored}
         faults: list[Fault] = []
         try:
-            values = dict(self._rule.fit(arguments))
+            arguments = self._rule.fit(arguments)
+            values = dict(arguments)
         except Misfit as misfit:
             faults = misfit.faults
             values = self._sound_part(arguments, faults)
@@ -80,7 +82,7 @@ class Signature:
                 faults += misfit.within(key)
         if faults:
             raise Misfit(faults)
-        return values
+        return arguments, values
 
     def _sound_part(self, arguments: Object, faults: list[Fault]) -> Object:
         """The arguments with no fault so far, whose own validators may find more."""
@@ -107,7 +109,7 @@ class Signature:
         schema |= present(description=hints.description(hint) or next(filter(None, own), note))
         make_default = None
         if default is not _EMPTY:
-            schema |= default_of(default)
+            schema |= {} if with_secrets(schema) else default_of(default)
         elif field is not None and not field.is_required():
             make_default = lambda: field.get_default(call_default_factory=True, validated_data={})  # noqa: E731
         key = self._key_for(getattr(field, "alias", None) or parameter.name, schema)

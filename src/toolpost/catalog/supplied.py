@@ -83,9 +83,9 @@ class SuppliedSignature:
         self._ignored = (HOST_KEYS - self.schema.get("properties", {}).keys()) | reserved
         _check_parameters(self.schema, parameters, name, self._names)
 
-    def bind(self, arguments: Object) -> Object:
+    def bind(self, arguments: Object) -> tuple[Object, Object]:
         values: Object = self._rule.fit({key: value for key, value in arguments.items() if key not in self._ignored})
-        return {key: value for key, value in values.items() if self._names is None or key in self._names}
+        return values, {key: value for key, value in values.items() if self._names is None or key in self._names}
 
 
 def _check_parameters(schema: Object, parameters: list[inspect.Parameter], name: str, names: set[str] | None) -> None:

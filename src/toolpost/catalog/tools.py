@@ -3,13 +3,18 @@
 from collections.abc import Callable
 from typing import Any
 
+from ..calls.call import Call
 from ..calls.values import to_json
+from ..loop.threads import MAX_THREADS
+from ..protocol.content import Result
 from ..protocol.json import Object
 from ..protocol.shapes import present
 from .entry import Entry, EntryOptions, checked_name, listing
 from .function import Function
 from .mirrored import mirrors
 from .output import Output
+from .secret_arguments import with_secrets
+from .spool import Spool
 
 
 class ToolOptions(EntryOptions, total=False):
@@ -17,22 +22,34 @@ class ToolOptions(EntryOptions, total=False):
     read_only: bool
     input_schema: Object
     output_schema: Object
+    largest_result: int
 
 
-def tool(body: Callable[..., Any], options: ToolOptions) -> Entry:
-    function = Function(body, options.get("input_schema"))
-    output = Output(function.returns, options.get("output_schema"))
-    annotations = present(readOnlyHint=options.get("read_only")) | (options.get("annotations") or {})
-    listed = listing(
-        function,
-        options,
-        inputSchema=function.signature.schema,
-        outputSchema=output.schema,
-        annotations=to_json(annotations, "annotations") or None,
-    )
-    return Entry(
-        checked_name(listed["name"]),
-        listed,
-        lambda call: function.run(call, call.arguments, output.result),
-        mirrors=mirrors(function.signature.schema),
-    )
+class Tool(Function):
+    def __init__(self, body: Callable[..., Any], options: ToolOptions, threads: int = MAX_THREADS) -> None:
+        super().__init__(body, options.get("input_schema"), threads)
+        self._output = Output(self.returns, options.get("output_schema"))
+        schema = self.signature.schema
+        annotations = present(readOnlyHint=options.get("read_only")) | (options.get("annotations") or {})
+        listed = listing(
+            self,
+            options,
+            inputSchema=schema,
+            outputSchema=self._output.schema,
+            annotations=to_json(annotations, "annotations") or None,
+        )
+        largest = options.get("largest_result", self._output.largest)
+        self.entry = Entry(
+            checked_name(listed["name"]),
+            listed,
+            self.run,
+            with_secrets(schema),
+            mirrors=mirrors(schema),
+            largest=largest,
+        )
+
+    def sink(self, call: Call) -> Spool:
+        return Spool(self._output, call.exchange.progress)
+
+    def finish(self, value: Any, call: Call) -> Result[Any]:
+        return value.result() if type(value) is Spool else self._output.result(value)

@@ -1,59 +1,68 @@
-"""A function that yields: its text is streamed as progress, and its result is the whole."""
+"""Drains a generator, an iterator or a file that a function has returned."""
 
+import functools
+import io
 from asyncio import CancelledError
 from collections.abc import AsyncIterator, Iterator
-from typing import Any
+from typing import Any, Literal, Protocol
 
 from ..calls.context import Checkpoint, Context
-from ..calls.progress import Progress
+
+READ_BYTES = 256 * 1024
+
+Kind = Literal["value", "awaitable", "async", "file", "iterator"]
 
 
-class Pieces:
-    def __init__(self, progress: Progress | None) -> None:
-        self._progress = progress
-        self._pieces: list[Any] = []
-
-    def gather(self, source: Iterator[Any], context: Context) -> Any:
-        try:
-            while not context.cancelled:
-                self._add(next(source))
-            raise CancelledError
-        except StopIteration as stop:
-            if stop.value is not None:
-                self._add(stop.value)
-        finally:
-            if hasattr(source, "close"):
-                source.close()
-        return self._whole()
-
-    async def gather_async(self, source: AsyncIterator[Any] | Iterator[Any]) -> Any:
-        checkpoint = Checkpoint()
-        if isinstance(source, Iterator):
-            source = _on_loop(source)
-        try:
-            async for piece in source:
-                self._add(piece)
-                await checkpoint
-        finally:
-            if hasattr(source, "aclose"):
-                await source.aclose()
-        return self._whole()
-
-    def _add(self, piece: Any) -> None:
-        self._pieces.append(piece)
-        if self._progress is not None and isinstance(piece, str):
-            self._progress.stream(piece)
-
-    def _whole(self) -> Any:
-        if all(isinstance(piece, str) for piece in self._pieces):
-            return "".join(self._pieces)
-        return b"".join(self._pieces) if all(isinstance(piece, bytes) for piece in self._pieces) else self._pieces
+class Sink(Protocol):
+    def append(self, piece: Any, /) -> None: ...
 
 
-async def _on_loop(source: Iterator[Any]) -> AsyncIterator[Any]:
+def kind_of(value: object) -> Kind:
+    return _kind_of_class(value.__class__)  # type: ignore[arg-type]
+
+
+@functools.lru_cache(maxsize=1024)
+def _kind_of_class(cls: type) -> Kind:
+    if issubclass(cls, io.IOBase) or cls.__name__ == "_TemporaryFileWrapper":
+        return "file"
+    if hasattr(cls, "__anext__"):
+        return "async"
+    return "awaitable" if hasattr(cls, "__await__") else "iterator" if hasattr(cls, "__next__") else "value"
+
+
+def drain(source: Any, sink: Sink, context: Context) -> None:
+    pieces = _pieces(source)
     try:
-        for piece in source:
-            yield piece
+        for piece in pieces:
+            if context.cancelled:
+                raise CancelledError
+            sink.append(piece)
     finally:
-        if hasattr(source, "close"):
-            source.close()
+        pieces.close()  # type: ignore[attr-defined]
+
+
+async def drain_on_loop(source: Any, sink: Sink) -> None:
+    checkpoint = Checkpoint()
+    pieces: Any = source if kind_of(source) == "async" else _async_pieces(source)
+    try:
+        async for piece in pieces:
+            sink.append(piece)
+            await checkpoint
+    finally:
+        if hasattr(pieces, "aclose"):
+            await pieces.aclose()
+
+
+def _pieces(source: Any) -> Iterator[Any]:
+    """What a generator returns is its last piece."""
+    if kind_of(source) == "file":
+        with source:
+            while piece := source.read(READ_BYTES):
+                yield piece
+    elif (last := (yield from source)) is not None:
+        yield last
+
+
+async def _async_pieces(source: Any) -> AsyncIterator[Any]:
+    for piece in _pieces(source):
+        yield piece

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-BODY_BYTES = 36_000  # leaves room for a heading and notices within 40,000
+MAX_BYTES = 40_000
+BODY_BYTES = 36_000  # leaves room for a heading and notices
 
 
 def fit(rows: Iterable[str]) -> list[str]:

@@ -15,7 +15,7 @@ MAX_THREADS = 64
 IDLE_SECONDS = 30
 
 _Outcome = tuple[Any, BaseException | None]
-_Job = tuple["asyncio.Future[_Outcome]", contextvars.Context, Callable[[], Any]]
+_Job = tuple["asyncio.Future[_Outcome]", contextvars.Context, list[Callable[[], Any]]]
 
 
 class ThreadPool:
@@ -35,8 +35,12 @@ class ThreadPool:
                 self._threads += 1
             self._unfinished += 1
         future: asyncio.Future[_Outcome] = loop.create_future()
-        self._jobs.put((future, contextvars.copy_context(), work))
-        value, error = await future
+        job = [work]
+        self._jobs.put((future, contextvars.copy_context(), job))
+        try:
+            value, error = await future
+        finally:
+            job.clear()  # or the queue of a stuck pool would hold on to every call's arguments
         if error is not None:
             raise error
         return value
@@ -51,10 +55,12 @@ class ThreadPool:
                         self._threads -= 1
                         return
 
-    def _do(self, future: "asyncio.Future[_Outcome]", context: contextvars.Context, work: Callable[[], Any]) -> None:
+    def _do(
+        self, future: "asyncio.Future[_Outcome]", context: contextvars.Context, job: list[Callable[[], Any]]
+    ) -> None:
         outcome: _Outcome = (None, None)
         try:
-            if not future.cancelled():
+            for work in job[:] if not future.cancelled() else ():
                 outcome = (context.run(work), None)
         except BaseException as error:
             outcome = (None, error)

@@ -1,6 +1,7 @@
 """What a tool, resource or prompt gives back."""
 
-from typing import Any, Generic, Literal, TypeVar
+import os
+from typing import IO, Any, Generic, Literal, TypeVar
 
 from msgspec import Struct
 
@@ -49,6 +50,12 @@ class ResourceLink(Block):
     size: int | None = None
 
 
+class Spilled(Block):
+    """A result that is too large for memory, on its way to the store."""
+
+    file: IO[bytes]
+
+
 class Message(Struct):
     """One turn of a prompt."""
 
@@ -79,7 +86,7 @@ class Result(Generic[T]):
         meta: Sent as `_meta`, for client programs.
     """
 
-    __slots__ = ("_encoded", "_structured", "cache_hint", "content", "is_error", "meta")
+    __slots__ = ("_encoded", "_structured", "cache_hint", "content", "is_error", "meta", "notice_kind", "size")
 
     def __init__(
         self,
@@ -93,6 +100,8 @@ class Result(Generic[T]):
         self.is_error = is_error
         self.meta = meta
         self.cache_hint = NO_CACHING
+        self.notice_kind: str | None = None
+        self.size = 0
         self._structured = structured
         self._encoded: bytes | None = None
 
@@ -103,6 +112,34 @@ class Result(Generic[T]):
         result: Result[Any] = Result([encoded.decode()], data if is_object else {"result": data})
         result._encoded = encoded if is_object else b'{"result":%b}' % encoded
         return result
+
+    @classmethod
+    def of_notice(cls, kind: str, content: list[Any], message: str, **details: Any) -> "Result[Any]":
+        """A reply that is not the tool's value."""
+        result: Result[Any] = Result(content, {"notice": {"kind": kind, "message": message, **details}})
+        result.notice_kind = kind
+        return result
+
+    @property
+    def kind(self) -> str:
+        if self.notice_kind or self._structured is not None:
+            return self.notice_kind or "data"
+        return "text" if all(text_of(part) is not None for part in self.content) else "media"
+
+    def measure(self) -> int:
+        """The bytes of text in the content. Sets `size`, which also counts images and the like."""
+        text = media = 0
+        for part in self.content:
+            if (words := part if type(part) is str else text_of(part)) is not None:
+                text += len(words) if words.isascii() else len(words.encode(errors="replace"))
+            elif isinstance(part, Spilled):
+                text += part.file.seek(0, os.SEEK_END)
+            else:
+                media += (
+                    len(getattr(part, "data", b"") or getattr(part, "content", b"")) if isinstance(part, Block) else 0
+                )
+        self.size = text + media
+        return text
 
     @property
     def structured(self) -> T | None:
@@ -121,16 +158,16 @@ class Result(Generic[T]):
     @property
     def text(self) -> str:
         """All the text in the content."""
-        return "\n".join(text for part in self.content if (text := _text_of(part)) is not None)
+        return "\n".join(text for part in self.content if (text := text_of(part)) is not None)
 
     def __repr__(self) -> str:
         return f"Result({self.content!r}, {self.structured!r}, is_error={self.is_error}, meta={self.meta!r})"
 
 
-def _text_of(part: Content) -> str | None:
+def text_of(part: Content) -> str | None:
     match part:
         case str(text) | Text(text=text) | EmbeddedResource(content=str(text)):
             return text
         case Message(content):
-            return _text_of(content)
+            return text_of(content)
     return None

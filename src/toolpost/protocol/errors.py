@@ -11,6 +11,7 @@ RESOURCE_NOT_FOUND = -32002
 HEADER_MISMATCH = -32020
 MISSING_CAPABILITY = -32021
 UNSUPPORTED_VERSION = -32022
+OVERLOADED = 503  # our own, outside the range that JSON-RPC reserves
 
 
 class SetupError(ValueError):
@@ -38,21 +39,29 @@ class ToolError(Exception):
         hint: What to do next.
         retry_after: Seconds to wait before another try.
         data: Details for client programs; the model does not see them.
+        no_effect: Vouches that nothing was changed, so that an idempotency key or a confirmation stays unused.
     """
 
     kind: ClassVar[str] = "tool"
 
     def __init__(
-        self, message: str, *, hint: str | None = None, retry_after: float | None = None, data: Any = None
+        self,
+        message: str,
+        *,
+        hint: str | None = None,
+        retry_after: float | None = None,
+        data: Any = None,
+        no_effect: bool = False,
     ) -> None:
         super().__init__(message)
         self.message = str(message)
         self.hint = hint
         self.retry_after = retry_after
         self.data = data
+        self.no_effect = no_effect
 
     def __str__(self) -> str:
-        wait = None if self.retry_after is None else f"Try again in {self.retry_after:g} s."
+        wait = None if self.retry_after is None else f"Try again in {self.retry_after:.10g} s."
         return "\n".join(str(part) for part in (self.message, self.hint, wait) if part)
 
 

@@ -6,6 +6,8 @@ from typing import Any
 
 import msgspec
 
+from .. import secrets
+
 MAX_DEPTH = 128
 
 Object = dict[str, Any]
@@ -43,8 +45,9 @@ def levels(value: Any) -> Iterator[list[Any]]:
 
 def brief(value: Any, limit: int = 80) -> str:
     """A value as JSON on one line, cut short to quote in a message."""
+    value = secrets.masked_data(value[:limit] if isinstance(value, list) else value)  # before any cut
     try:
-        text = encode(value[:limit] if isinstance(value, (str, list)) else value).decode()
+        text = encode(value[:limit] if isinstance(value, str) else value).decode()
     except UnicodeEncodeError:
         text = ascii(value)
     return text if len(text) <= limit else f"{text[:limit]}..."

@@ -34,7 +34,7 @@ class Signer:
     async def _key(self) -> bytes:
         if self._shared_key is None:
             with contextlib.suppress(StoreError):
-                self._shared_key = await self._store.add("signing-key", self._own_key) or self._own_key
+                self._shared_key = await self._store.add("signing-key", self._own_key, durable=True) or self._own_key
         return self._shared_key or self._own_key
 
 

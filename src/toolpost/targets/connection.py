@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, TypeVar
 
@@ -23,6 +24,7 @@ def use(target: Target, action: Callable[["Client"], Awaitable[T]], timeout: flo
     from toolpost.targets import failures
 
     logging.getLogger("mcp").setLevel(logging.CRITICAL)  # it logs tracebacks of what we explain
+    os.environ.setdefault("TOOLPOST_AUDIT", "off")  # of a server that we start: its lines would bury the answer
     server = target.resolve()
 
     async def run() -> T:

@@ -1,13 +1,17 @@
 """What a server says about itself and what it offers."""
 
 import base64
+from typing import Any
 
+from .. import secrets
 from ..catalog.entry import Entry
 from ..catalog.service import Service
 from ..protocol import revisions, shapes
 from ..protocol.errors import INVALID_PARAMS, ProtocolError
 from ..protocol.json import Object
 from ..protocol.params import field
+
+_PROSE = {"description", "title", "default", "examples", "_meta", "icons"}
 
 # Every kind is declared, since entries can be added while a client is connected.
 _CAPABILITIES: Object = {
@@ -36,11 +40,11 @@ def listed(service: Service, method: str, params: Object, revision: str) -> Obje
         "resources/list": ("resources", service.resources),
         "resources/templates/list": ("resourceTemplates", service.resources),
     }[method]
-    entries = [entry for entry in registry.entries() if bool(entry.template) == (key == "resourceTemplates")]
+    entries = [entry for entry in registry.listed() if bool(entry.template) == (key == "resourceTemplates")]
     if params.get("cursor") is not None:
         entries = _after(entries, field(params, "cursor", str))
     page = entries[: service.profile.page_size]
-    body: Object = {key: [shapes.trimmed(registry.noun, entry.listing, revision) for entry in page]}
+    body: Object = {key: [shapes.trimmed(registry.noun, _masked(entry.listing), revision) for entry in page]}
     if len(page) < len(entries):
         body["nextCursor"] = _cursor(page[-1])
     return body | shapes.cache_fields(service.profile.cache_hint, revision)
@@ -48,7 +52,23 @@ def listed(service: Service, method: str, params: Object, revision: str) -> Obje
 
 def _offer(service: Service, revision: str) -> Object:
     capabilities = shapes.trimmed("capabilities", _CAPABILITIES, revision)
-    return shapes.present(capabilities=capabilities, instructions=service.profile.instructions)
+    return shapes.present(capabilities=capabilities, instructions=secrets.masked_data(service.profile.instructions))
+
+
+def _masked(node: Any) -> Any:
+    """Without secrets in its descriptions and defaults. Names and types stay, whatever a secret happens to be."""
+    if not secrets.known() or not isinstance(node, dict | list):
+        return node
+    if isinstance(node, list):
+        return [_masked(item) for item in node]
+    return {
+        key: secrets.masked_data(item) if key in _PROSE and not _is_schema(item) else _masked(item)
+        for key, item in node.items()
+    }
+
+
+def _is_schema(node: Any) -> bool:
+    return isinstance(node, dict) and "type" in node
 
 
 def _cursor(last: Entry) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from queue import SimpleQueue
 from typing import Protocol
 
-from .streams import write_all
+from ..logs.stderr import write_all
 
 READ_BYTES = 256 * 1024
 

@@ -10,8 +10,8 @@ import threading
 from collections.abc import Callable, Coroutine
 from typing import Any
 
+from ..logs import stderr
 from ..protocol.errors import SetupError
-from . import streams
 
 EXIT_SECONDS = 0.5
 
@@ -80,7 +80,7 @@ def _exit_despite_threads() -> None:
     """Python waits for every thread that is no daemon, such as an executor's that a tool left stuck."""
 
     def exit() -> None:
-        streams.flush()
+        stderr.flush()
         os._exit(0)
 
     if threading.current_thread() is threading.main_thread() and sum(not t.daemon for t in threading.enumerate()) > 1:

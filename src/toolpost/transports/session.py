@@ -10,8 +10,10 @@ from typing import Any
 
 import msgspec
 
+from ..calls.call import Call
 from ..calls.exchange import Channel, Exchange
 from ..calls.failures import explain
+from ..calls.questions import Interim
 from ..catalog.nearest import suggestion
 from ..catalog.service import Service
 from ..protocol import json, messages, revisions, shapes
@@ -20,12 +22,14 @@ from ..protocol.errors import (
     INVALID_REQUEST,
     METHOD_NOT_FOUND,
     MISSING_CAPABILITY,
+    OVERLOADED,
     ProtocolError,
+    ToolError,
 )
 from ..protocol.json import Object
 from ..protocol.messages import Id, Incoming, Invalid, Request, Response
-from ..protocol.params import Envelope, envelope_of, field, stated_version
-from . import discovery, rounds, subscriptions
+from ..protocol.params import Envelope, envelope_of, field, stated_version, target_of
+from . import discovery, subscriptions
 from .batch import Batch
 from .subscriptions import Subscription
 
@@ -47,7 +51,7 @@ class Session:
         self.running: dict[Id | None, Exchange] = {}
         self._service = service
         self._loop = loop
-        self._waiting: rounds.Waiting = {}
+        self.waiting: dict[Id | None, asyncio.Future[Response]] = {}
         self._uris: set[str] = set()
         self._subscriptions: dict[Id | None, Subscription] = {}  # None has the handshake's own
 
@@ -59,7 +63,7 @@ class Session:
             if message.method == "notifications/cancelled":
                 self.cancel(message.params.get("requestId"))
         elif isinstance(message, Response):
-            if (future := self._waiting.get(message.id)) and not future.done():
+            if (future := self.waiting.get(message.id)) and not future.done():
                 future.set_result(message)
         elif isinstance(message, Invalid):
             self._refuse(message.id, message.error, channel)
@@ -79,6 +83,14 @@ class Session:
     def cancel(self, id: Any) -> None:
         if messages.is_id(id) and id in self.running:
             self.running.pop(id).cancel()
+
+    def fail(self, exchange: Exchange, method: str, name: str, error: ToolError) -> None:
+        try:
+            self._reply(exchange, shapes.failure(method, name, error, exchange.revision))
+        except ProtocolError as protocol_error:
+            self._fail(exchange, protocol_error)
+        except UnicodeEncodeError as broken:
+            self._fail(exchange, ProtocolError(INTERNAL_ERROR, str(explain(broken, name))))
 
     def end_subscriptions(self) -> None:
         for subscription in self._subscriptions.values():
@@ -155,15 +167,23 @@ class Session:
         if exchange.finished:
             return
         task = exchange.task = asyncio.current_task(self._loop)
+        method = name = request.method
         try:
-            if request.method == "subscriptions/listen":
+            if method == "subscriptions/listen":
                 self._reply(exchange, await self._listen(request, exchange))
             else:
-                self._reply(exchange, await rounds.serve(self._service, request, exchange, self._waiting))
+                name, arguments = target_of(method, request.params)
+                exchange.client, exchange.params = self, request.params
+                result = await self._service.serve(Call(method, name, arguments, exchange))
+                self._reply(exchange, shapes.result(method, result, exchange.revision))
+        except Interim as interim:
+            self._reply(exchange, interim.body)
+        except ToolError as error:
+            self.fail(exchange, method, name, error)
         except ProtocolError as error:
             self._fail(exchange, error)
         except Exception as error:  # a result made by hand that does not encode
-            self._fail(exchange, ProtocolError(INTERNAL_ERROR, str(explain(error, request.method))))
+            self._fail(exchange, ProtocolError(INTERNAL_ERROR, str(explain(error, name))))
         except asyncio.CancelledError:
             if not exchange.cancelled:  # the transport itself is being stopped
                 self._finish(exchange, None, 200)
@@ -194,7 +214,7 @@ class Session:
 
     def _fail(self, exchange: Exchange, error: ProtocolError) -> None:
         status = _STATELESS_STATUS.get(error.code, 200) if exchange.revision in revisions.STATELESS else 200
-        self._finish(exchange, messages.error(exchange.id, error), status)
+        self._finish(exchange, messages.error(exchange.id, error), 503 if error.code == OVERLOADED else status)
 
     def _finish(self, exchange: Exchange, reply: bytes | None, status: int) -> None:
         if not exchange.finished:

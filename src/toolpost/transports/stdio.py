@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from types import MappingProxyType
 
 from ..catalog.service import Service
+from ..guards.load import MAX_IN_FLIGHT
 from ..protocol import messages
 from ..protocol.messages import EDGE_BYTES, MAX_BYTES, Incoming
 from . import process, streams
@@ -12,6 +13,7 @@ from .pipes import open_pipes
 from .session import Duplex
 
 GRACE_SECONDS = 2.0
+MAX_ACCEPTED = 2 * MAX_IN_FLIGHT  # reading goes on a little past the load limit, so that cancels are still seen
 MAX_BACKLOG_BYTES = 32 * 1024 * 1024  # of unread output; past it, reading waits and notices are dropped
 
 
@@ -61,6 +63,7 @@ class Connection:
     """The channel of every request on the pipes."""
 
     headers: Mapping[str, str] = MappingProxyType({})
+    address: str | None = None
 
     def __init__(self, service: Service, source: int, sink: int) -> None:
         self.ended = asyncio.Event()
@@ -92,7 +95,7 @@ class Connection:
             self._session.take(message)
         if not data:
             self.ended.set()
-            self._regulate()
+        self._regulate()
 
     def written(self) -> None:
         self._progressed.set()
@@ -106,6 +109,8 @@ class Connection:
         return True
 
     def finish(self, reply: bytes | None, status: int = 200) -> None:
+        if not self._reading:
+            self._regulate()
         if reply is None:
             return
         self._ready.append(reply)
@@ -123,7 +128,8 @@ class Connection:
                 self._regulate()
 
     def _regulate(self) -> None:
-        reading = not self.ended.is_set() and self._pipes.backlog < MAX_BACKLOG_BYTES
+        has_room = self._pipes.backlog < MAX_BACKLOG_BYTES and len(self._session.running) < MAX_ACCEPTED
+        reading = has_room and not self.ended.is_set()
         if reading != self._reading:
             self._reading = reading
             self._pipes.set_reading(reading)

@@ -9,7 +9,7 @@ from toolpost.kits.counting.tally import Tally
 from toolpost.kits.folder.budget import Budget
 from toolpost.kits.folder.root import Root
 from toolpost.kits.folder.walk import Walk
-from toolpost.kits.reply import compose, shorten
+from toolpost.kits.reply import MAX_BYTES, compose, shorten
 
 _ESTIMATES = (
     "Files and lines are exact. Code, comments and blanks are estimates from each language's syntax: "
@@ -29,7 +29,7 @@ def code(
     served = Root(root, include, exclude)
     server = Server("code")
 
-    @server.tool(read_only=True, title="Count code")
+    @server.tool(read_only=True, largest_result=MAX_BYTES, title="Count code")
     def scan_code_stats(
         ctx: Context,
         path: str = ".",

@@ -15,6 +15,7 @@ from toolpost.kits.folder.walk import Walk
 from toolpost.kits.reading import contents
 from toolpost.kits.reading.listing import find_entries, list_entries
 from toolpost.kits.reading.search import Search, compile_pattern
+from toolpost.kits.reply import MAX_BYTES
 
 Position = Annotated[int, Meta(ge=0)]
 Limit = Annotated[int, Meta(ge=1)]
@@ -48,7 +49,7 @@ def files(
     served = Root(root, include, exclude)
     server = Server("files", instructions=_INSTRUCTIONS)
 
-    @server.tool(read_only=True, title="List a folder")
+    @server.tool(read_only=True, largest_result=MAX_BYTES, title="List a folder")
     def list_directory(
         ctx: Context,
         path: str = ".",
@@ -72,7 +73,7 @@ def files(
         walk = Walk(served, served.resolve(path), Budget(ctx), use_ignore_files=use_ignore_files, depth=depth)
         return list_entries(walk, offset, limit)
 
-    @server.tool(read_only=True, title="Read a file")
+    @server.tool(read_only=True, largest_result=MAX_BYTES, title="Read a file")
     def read_file(
         ctx: Context,
         path: str,
@@ -97,7 +98,7 @@ def files(
         entry = served.resolve(path)
         return contents.read(served, entry, offset, min(limit, 1 << 20), byte_offset, encoding, Budget(ctx))
 
-    @server.tool(read_only=True, title="Describe a file")
+    @server.tool(read_only=True, largest_result=MAX_BYTES, title="Describe a file")
     def get_file_info(path: str = ".") -> str:
         """Give a path's type, size, time of change and permissions; for text, its lines and encoding.
 
@@ -108,7 +109,7 @@ def files(
         """
         return contents.describe(served, served.resolve(path))
 
-    @server.tool(read_only=True, title="Find files by name")
+    @server.tool(read_only=True, largest_result=MAX_BYTES, title="Find files by name")
     def find_files(
         ctx: Context,
         pattern: Pattern,
@@ -132,7 +133,7 @@ def files(
         walk = Walk(served, served.resolve(path), Budget(ctx), use_ignore_files=use_ignore_files)
         return find_entries(walk, served.relative_glob(pattern), offset, limit)
 
-    @server.tool(read_only=True, title="Search inside files")
+    @server.tool(read_only=True, largest_result=MAX_BYTES, title="Search inside files")
     def search_files(
         ctx: Context,
         text: Pattern,

@@ -9,11 +9,12 @@ from ...calls.failures import explain
 from ...catalog.service import Service
 from ...protocol import json
 from ...protocol.errors import INTERNAL_ERROR, ProtocolError
-from .asgi import Disconnected, Receive, Refusal, Scope, Send, respond
+from .asgi import Disconnected, HttpRequest, Receive, Refusal, Scope, Send, respond
 from .endpoint import Endpoint
 from .origins import Origins
 
 PATH = "/mcp"
+_CLOSE = {"type": "websocket.close"}
 
 
 class HttpApp:
@@ -35,29 +36,25 @@ class HttpApp:
                 self._is_started = False
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http":
-            try:
-                await self._serve(scope, receive, send)
-            except Refusal as refusal:
-                await respond(send, refusal.status, refusal.body, refusal.headers)
-            except Disconnected:
-                pass
-        elif scope["type"] == "lifespan":
-            await self._follow_lifespan(receive, send)
-        else:
-            await send({"type": "websocket.close"})
-
-    async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
-        headers = _headers(scope)
-        self._origins.check(headers.get("host", ""), headers.get("origin"))
-        if scope["path"] != PATH:
-            _check_path(scope)
-        if not self._is_started:
-            await self._start_unasked()
-        if scope["method"] == "POST":
-            await self.endpoint.post(headers, receive, send)
-        else:
-            await self.endpoint.other(scope["method"], headers, receive, send)
+        if scope["type"] != "http":
+            await (self._follow_lifespan(receive, send) if scope["type"] == "lifespan" else send(_CLOSE))
+            return
+        request = HttpRequest(scope, receive, send)
+        try:
+            self._origins.check(request.headers.get("host", ""), request.headers.get("origin"))
+            if scope["path"] != PATH:
+                _check_path(scope)
+            if not self._is_started:
+                await self._start_unasked()
+            await (
+                self.endpoint.post(request)
+                if scope["method"] == "POST"
+                else self.endpoint.other(scope["method"], request)
+            )
+        except Refusal as refusal:
+            await respond(send, refusal.status, refusal.body, refusal.headers)
+        except Disconnected:
+            pass
 
     async def _follow_lifespan(self, receive: Receive, send: Send) -> None:
         phase = "startup"
@@ -91,15 +88,6 @@ class HttpApp:
         keeper.add_done_callback(self._keepers.discard)
         if error := await asyncio.shield(started):
             raise Refusal(503, ProtocolError(INTERNAL_ERROR, str(explain(error, "start-up"))))
-
-
-def _headers(scope: Scope) -> dict[str, str]:
-    """The headers by lower-case name. Repeats are joined, so that no check sees only one of them."""
-    headers: dict[str, str] = {}
-    for raw_name, raw_value in scope["headers"]:
-        name, value = raw_name.decode("latin-1"), raw_value.decode("latin-1").strip(" \t")
-        headers[name] = f"{headers[name]}, {value}" if name in headers else value
-    return headers
 
 
 def _check_path(scope: Scope) -> None:

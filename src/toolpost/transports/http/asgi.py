@@ -1,6 +1,7 @@
 """The little of ASGI that the endpoint needs."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, MutableMapping
 from typing import Any
 
@@ -15,6 +16,28 @@ Send = Callable[[Event], Awaitable[None]]
 Header = tuple[bytes, bytes]
 
 _JSON = (b"content-type", b"application/json")
+
+
+class HttpRequest:
+    """
+    Attributes:
+        headers: By lower-case name. Repeats are joined, so that no check sees only one of them.
+    """
+
+    __slots__ = ("address", "headers", "loop", "receive", "send")
+
+    def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self.loop = asyncio.get_running_loop()
+        self.receive, self.send = receive, send
+        self.address: str = client[0] if (client := scope.get("client")) else ""
+        self.headers = headers = {
+            name.decode("latin-1"): value.decode("latin-1").strip(" \t") for name, value in scope["headers"]
+        }
+        if len(headers) < len(scope["headers"]):
+            values = defaultdict(list)
+            for name, value in scope["headers"]:
+                values[name.decode("latin-1")].append(value.decode("latin-1").strip(" \t"))
+            headers |= {name: ", ".join(each) for name, each in values.items()}
 
 
 class Refusal(Exception):

@@ -9,7 +9,7 @@ from ...protocol.messages import Incoming, Request
 from ...protocol.params import Envelope, stated_version
 from ..session import Session
 from . import mirrors
-from .asgi import Event, Receive, Refusal, Send, read_body, until_disconnect
+from .asgi import Event, HttpRequest, Refusal, read_body, until_disconnect
 from .events import Stream, Streams
 from .reply import Reply, Resumable, accepted
 from .sessions import Sessions
@@ -25,20 +25,20 @@ class Endpoint:
         self._listening: dict[object, Session] = {}
         self._exit_watcher: asyncio.Task[None] | None = None
 
-    async def post(self, headers: dict[str, str], receive: Receive, send: Send) -> None:
+    async def post(self, http: HttpRequest) -> None:
+        headers, loop = http.headers, http.loop
         if not headers.get("content-type", "").lower().startswith("application/json"):
             raise Refusal(415, 'Send the header "Content-Type: application/json".')
-        loop = asyncio.get_running_loop()
-        message = messages.parse(await read_body(receive, headers.get("content-length", "")))
+        message = messages.parse(await read_body(http.receive, headers.get("content-length", "")))
         request = message if isinstance(message, Request) else None
         version = stated_version(request.params) if request else None
         header = headers.get("mcp-protocol-version")
         if version is not None or (header is not None and header not in revisions.HANDSHAKE):
-            await self._post_stateless(message, version, Reply(loop, headers, receive, send), loop)
+            await self._post_stateless(message, version, Reply(http), loop)
         elif request and request.method == "initialize":
-            await self._initialize(request, headers, receive, send)
+            await self._initialize(request, http)
         else:  # in these revisions a disconnect cancels nothing
-            reply = Reply(loop, headers, receive, send)
+            reply = Reply(http)
             if session_id := headers.get("mcp-session-id"):
                 session = await self._sessions.find(session_id, loop)
                 reply.resumable = Resumable(self._streams, session_id, _is_primed(session))
@@ -46,14 +46,15 @@ class Endpoint:
                 session = Session(self._service, loop, Envelope(header or revisions.ASSUMED_OVER_HTTP, {}))
             await reply.deliver(session.receive(message, reply))
 
-    async def other(self, method: str, headers: dict[str, str], receive: Receive, send: Send) -> None:
+    async def other(self, method: str, http: HttpRequest) -> None:
         """A handshake client's GET resumes a stream, or opens the one for change notices."""
+        headers, send = http.headers, http.send
         session_id = headers.get("mcp-session-id")
         if method != "GET" or not session_id or headers.get("mcp-protocol-version") in revisions.STATELESS:
             raise Refusal(405, _NOT_ALLOWED, headers=[(b"allow", b"POST")])
         if not accepted(headers.get("accept", ""))[1]:
             raise Refusal(406, 'Send the header "Accept: text/event-stream".')
-        session = await self._sessions.find(session_id, asyncio.get_running_loop())
+        session = await self._sessions.find(session_id, http.loop)
         last_event = headers.get("last-event-id", "g")
         found = self._streams.find(session_id, last_event)
         if found is None and not last_event.startswith("g"):
@@ -61,7 +62,7 @@ class Endpoint:
         stream, after = found or (self._announcements(session), None)
         self._listen(send, session)
         try:
-            await until_disconnect(receive, self._streams.play(session_id, stream, send, after))
+            await until_disconnect(http.receive, self._streams.play(session_id, stream, send, after))
         finally:
             del self._listening[send]
 
@@ -85,15 +86,15 @@ class Endpoint:
         finally:
             self._listening.pop(reply, None)
 
-    async def _initialize(self, request: Request, headers: dict[str, str], receive: Receive, send: Send) -> None:
+    async def _initialize(self, request: Request, http: HttpRequest) -> None:
         async def send_with_id(event: Event) -> None:
             if event["type"] == "http.response.start" and session.handshake:
                 session_id = await self._sessions.id_for(session.handshake)
                 event["headers"] = [*event["headers"], (b"mcp-session-id", session_id.encode())]
             await send(event)
 
-        loop = asyncio.get_running_loop()
-        session, reply = Session(self._service, loop), Reply(loop, headers, receive, send_with_id)
+        send, http.send = http.send, send_with_id
+        session, reply = Session(self._service, http.loop), Reply(http)
         await reply.deliver(session.receive(request, reply))
 
     def _announcements(self, session: Session) -> Stream:

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 
 import uvicorn
 
+from ...logs import stderr
 from ...protocol.errors import SetupError
-from .. import process, streams
+from .. import process
 from .app import PATH, HttpApp
 from .origins import is_loopback
 
@@ -18,7 +19,7 @@ KEEP_ALIVE_SECONDS = 75  # longer than clients and proxies keep an idle connecti
 
 def run(app: HttpApp, name: str, host: str, port: int) -> None:
     with _listen(host, port) as listener:
-        streams.queue_stderr()
+        stderr.redirect("stderr")
         process.run(_serve(app, name, listener))
 
 

@@ -10,12 +10,14 @@ import functools
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from ...guards.load import RETRY_SECONDS
 from ...loop.alarms import alarms
 from ..session import Work
-from .asgi import Receive, Refusal, Send, respond, until_disconnect
+from .asgi import HttpRequest, Refusal, respond, until_disconnect
 from .events import KEEP_ALIVE_SECONDS, Stream, Streams
 
 SLOW_SECONDS = 0.05
+_RETRY = [(b"retry-after", b"%d" % RETRY_SECONDS)]
 
 
 class Resumable(NamedTuple):
@@ -32,17 +34,17 @@ class Reply:
         resumable: Set if the client may come back for the rest of a stream.
     """
 
-    def __init__(
-        self, loop: asyncio.AbstractEventLoop, headers: Mapping[str, str], receive: Receive, send: Send
-    ) -> None:
-        self.headers = headers
-        self.on_disconnect: Callable[[], None] | None = None
-        self.resumable: Resumable | None = None
-        self._takes_json, self._takes_stream = accepted(headers.get("accept", ""))
-        self._loop, self._receive, self._send = loop, receive, send
-        self._outcome: tuple[bytes | None, int] | None = None
-        self._stream: Stream | None = None
-        self._tender: asyncio.Task[None] | None = None
+    on_disconnect: Callable[[], None] | None = None
+    resumable: Resumable | None = None
+    _outcome: tuple[bytes | None, int] | None = None
+    _stream: Stream | None = None
+    _tender: asyncio.Task[None] | None = None
+
+    def __init__(self, request: HttpRequest) -> None:
+        self.headers: Mapping[str, str] = request.headers
+        self.address: str | None = request.address
+        self._takes_json, self._takes_stream = accepted(request.headers.get("accept", ""))
+        self._loop, self._receive, self._send = request.loop, request.receive, request.send
 
     def send(self, message: bytes) -> bool:
         if not self._takes_stream or self._outcome is not None:
@@ -90,7 +92,7 @@ class Reply:
         if self._stream is None and self._outcome is not None:
             reply, status = self._outcome
             if status != 200 or not self._takes_stream or (self._takes_json and reply is not None):
-                await respond(self._send, status if reply else 202, reply or b"")
+                await respond(self._send, status if reply else 202, reply or b"", _RETRY if status == 503 else ())
                 return
             self._open_stream().end(reply)
         if self.resumable:

@@ -5,60 +5,56 @@ An older client is sent each question as a request while its call waits. The fun
 """
 
 import asyncio
-import hashlib
 import os
 import time
 from typing import Any
 
 import msgspec
 
-from ..calls.call import Call
+from .. import secrets
+from ..calls.call import Call, Handler
 from ..calls.exchange import Exchange
 from ..calls.failures import explain
-from ..calls.questions import Answer, InputRequired
+from ..calls.questions import Answer, InputRequired, Interim
 from ..catalog import forms
 from ..catalog.forms import Expected, Question
 from ..catalog.service import Service
-from ..protocol import asking, json, messages, revisions, shapes
+from ..protocol import asking, json, messages, revisions
+from ..protocol.content import Result
 from ..protocol.errors import (
     INVALID_PARAMS,
     MISSING_CAPABILITY,
     CallerError,
     ProtocolError,
     ServerError,
-    ToolError,
 )
 from ..protocol.json import Object
-from ..protocol.messages import Id, Request, Response
-from ..protocol.params import field, target_of
+from ..protocol.params import field
+from ..store.signer import Signer
+from .keys import digest
 
 ANSWER_SECONDS = 15 * 60
 MAX_ROUNDS = 20
 
-Waiting = dict[Id | None, "asyncio.Future[Response]"]
 
+class Rounds:
+    def __init__(self, service: Service) -> None:
+        self._signer = service.signer
 
-async def serve(service: Service, request: Request, exchange: Exchange, waiting: Waiting) -> Object:
-    """The result of a request that runs the author's code."""
-    method, params = request.method, request.params
-    name, arguments = target_of(method, params)
-    original = json.encode(arguments)  # the function may change what it is given
-    rounds = None
-    try:
-        if "requestState" in params and exchange.revision in revisions.STATELESS:
-            rounds = Rounds(service, request, exchange, name, original)
-            await rounds.resume()
+    async def __call__(self, call: Call, next: Handler) -> Result[Any]:
+        exchange, method, name = call.exchange, call.method, call.name
+        original = json.encode(call.arguments)  # the function may change what it is given
+        dialogue = None
+        if "requestState" in exchange.params and exchange.revision in revisions.STATELESS:
+            dialogue = _Dialogue(self._signer, exchange, method, name, original)
+            await dialogue.resume()
         while True:
             try:
-                result = await service.handle(Call(method, name, arguments, exchange))
-                return shapes.result(method, result, exchange.revision)
+                return await next(call)
             except InputRequired as need:
-                rounds = rounds or Rounds(service, request, exchange, name, original)
-                if (interim := await rounds.ask(need, waiting)) is not None:
-                    return interim
-                arguments = json.decode(original)
-    except ToolError as error:
-        return shapes.failure(method, name, error, exchange.revision)
+                dialogue = dialogue or _Dialogue(self._signer, exchange, method, name, original)
+                await dialogue.ask(need)
+                call = Call(method, name, json.decode(original), exchange)
 
 
 class _State(msgspec.Struct, array_like=True):
@@ -68,19 +64,14 @@ class _State(msgspec.Struct, array_like=True):
     expected: dict[str, Expected]
 
 
-class Rounds:
-    def __init__(self, service: Service, request: Request, exchange: Exchange, name: str, arguments: bytes) -> None:
-        subject = msgspec.json.encode(
-            [request.method, name, json.decode(arguments), exchange.caller_key], order="sorted"
-        )
-        self._binding = b"request state:" + hashlib.sha256(subject).digest()
-        self._signer = service.signer
-        self._exchange = exchange
-        self._method = request.method
-        self._name = name
+class _Dialogue:
+    def __init__(self, signer: Signer, exchange: Exchange, method: str, name: str, arguments: bytes) -> None:
+        credentials = exchange.headers.get("authorization")
+        self._binding = f"request state:{digest(method, name, json.decode(arguments), credentials)}".encode()
+        self._signer, self._exchange, self._method, self._name = signer, exchange, method, name
         self._round = 0
-        self._offered = dict(field(request.params, "inputResponses", dict, {}))
-        self._token = field(request.params, "requestState", str, "")
+        self._offered = dict(field(exchange.params, "inputResponses", dict, {}))
+        self._token = field(exchange.params, "requestState", str, "")
 
     async def resume(self) -> None:
         """Take the answers of earlier rounds from the state, and the latest from the request."""
@@ -97,15 +88,15 @@ class Rounds:
             key: expected.read(key, offered[key]) for key, expected in state.expected.items() if key in offered
         }
 
-    async def ask(self, need: InputRequired, waiting: Waiting) -> Object | None:
-        """Get the answers, or else return the result that asks for them."""
+    async def ask(self, need: InputRequired) -> None:
+        """Get the answers, or else raise the result that asks for them."""
         questions = self._questions(need)
         exchange = self._exchange
         if exchange.revision in revisions.HANDSHAKE:
             for key, question in questions.items():
-                answer = question.expected().read(key, await self._request(question, waiting))
+                answer = question.expected().read(key, await self._request(question))
                 exchange.answers = {**exchange.answers, key: answer}
-            return None
+            return
         # A client may answer ahead of being asked, unless the point is that the user saw the question.
         early = {
             key: question.expected().read(key, self._offered.pop(key))
@@ -114,15 +105,19 @@ class Rounds:
         }
         exchange.answers = exchange.answers | early
         if len(early) == len(questions):
-            return None
+            return
         questions = {key: question for key, question in questions.items() if key not in early}
         expected = {key: question.expected() for key, question in questions.items()}
         state = _State(time.time() + ANSWER_SECONDS, self._round, exchange.answers, expected)
-        return {
-            "resultType": "input_required",
-            "inputRequests": {key: {"method": q.method, "params": q.params} for key, q in questions.items()},
-            "requestState": await self._signer.sign(json.encode(state), self._binding),
-        }
+        raise Interim(
+            {
+                "resultType": "input_required",
+                "inputRequests": {
+                    key: {"method": q.method, "params": secrets.masked_data(q.params)} for key, q in questions.items()
+                },
+                "requestState": await self._signer.sign(json.encode(state), self._binding),
+            }
+        )
 
     def _questions(self, need: InputRequired) -> dict[str, Question]:
         revision = self._exchange.revision
@@ -144,12 +139,14 @@ class Rounds:
             hint = "Tell the user that it takes a client with that capability."
             if revision in revisions.STATELESS:
                 raise ProtocolError(MISSING_CAPABILITY, f"{message} {hint}", {"requiredCapabilities": lacking})
-            raise CallerError(message, hint=hint, data={"requiredCapabilities": lacking})
+            raise CallerError(message, hint=hint, data={"requiredCapabilities": lacking}, no_effect=True)
         return questions
 
-    async def _request(self, question: Question, waiting: Waiting) -> Any:
+    async def _request(self, question: Question) -> Any:
+        assert self._exchange.client is not None
+        waiting = self._exchange.client.waiting
         id, channel = os.urandom(12).hex(), self._exchange.channel
-        params = asking.shaped(question.method, question.params, self._exchange.revision)
+        params = asking.shaped(question.method, secrets.masked_data(question.params), self._exchange.revision)
         problem = f"{json.brief(self._name)} got no answer to its question"
         if not channel.send(messages.request(id, question.method, params)):
             raise CallerError(f"{problem}: it cannot be sent.", hint="The client must accept text/event-stream.")

@@ -1,0 +1,42 @@
+"""Takes the values of secrets out of results and errors."""
+
+import copy
+from typing import Any
+
+from msgspec.structs import replace
+
+from .. import secrets
+from ..protocol import json
+from ..protocol.content import Content, EmbeddedResource, Message, ResourceLink, Result, Text
+from ..protocol.errors import ProtocolError, ToolError
+
+
+def masked_result(result: Result[Any]) -> Result[Any]:
+    spellings = secrets.known()
+    if not spellings:
+        return result
+    result = copy.copy(result)
+    result.content = [_masked_part(part, spellings) for part in result.content]
+    result.meta = secrets.masked_data(result.meta, spellings)
+    if (encoded := result.structured_json()) and secrets.masked(encoded, spellings) != encoded:
+        result.structured = secrets.masked_data(json.decode(encoded), spellings)
+    return result
+
+
+def mask_error(error: ToolError | ProtocolError) -> None:
+    error.message, error.data = secrets.masked(error.message), secrets.masked_data(error.data)
+    if isinstance(error, ToolError) and error.hint:
+        error.hint = secrets.masked(str(error.hint))
+
+
+def _masked_part(part: Content, spellings: tuple[str, ...]) -> Any:
+    match part:
+        case str():
+            return secrets.masked(str.__str__(part), spellings)
+        case Message(content):
+            return replace(part, content=_masked_part(content, spellings))
+        case Text() | EmbeddedResource() | ResourceLink():
+            fields = {name: getattr(part, name) for name in part.__struct_fields__}
+            texts: dict[str, Any] = {name: value for name, value in fields.items() if isinstance(value, str | bytes)}
+            return replace(part, **{name: secrets.masked(text, spellings) for name, text in texts.items()})
+    return part

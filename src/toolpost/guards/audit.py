@@ -1,0 +1,124 @@
+"""One JSON line for each call, read and prompt."""
+
+import asyncio
+import datetime as dt
+import functools
+import os
+from collections.abc import Callable
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+from msgspec import Struct
+
+from .. import secrets
+from ..calls.call import Call, Handler
+from ..calls.exchange import Exchange
+from ..calls.questions import Interim
+from ..logs import stderr
+from ..logs.file import LineFile
+from ..protocol import json
+from ..protocol.content import Result
+from ..protocol.errors import ProtocolError, SetupError, ToolError
+from ..protocol.messages import Id
+from .deadline import Overdue
+from .redaction import Redaction
+
+MAX_ERROR_LENGTH = 1000
+
+
+class Line(Struct, gc=False):
+    time: dt.datetime
+    request_id: Id | None
+    call_id: str
+    server: str
+    caller: str
+    address: str | None
+    method: str
+    name: str
+    arguments: Any
+    outcome: str = "ok"
+    result_kind: str | None = None
+    result_bytes: int | None = None
+    duration_ms: float = 0
+    error: str | None = None
+
+
+class Audit:
+    def __init__(self, server: str, destination: str | os.PathLike[str] | None) -> None:
+        given = os.fspath(destination or os.environ.get("TOOLPOST_AUDIT") or "stderr")
+        self._server = server
+        self._destination = given if given in ("stderr", "off") else Path(given).expanduser().absolute()
+        self._write: Callable[[bytes], None] | None = None
+        self._pending: dict[Exchange, tuple[Line, Redaction, float]] = {}
+
+    def open(self) -> Callable[[bytes], None]:
+        """Done at the first call, or sooner so that a bad destination stops the start. Raises SetupError."""
+        if isinstance(self._destination, Path):
+            self._write = _file(self._destination).write_line
+        else:
+            self._write = stderr.write_line if self._destination == "stderr" else lambda line: None
+        return self._write
+
+    async def __call__(self, call: Call, next: Handler) -> Result[Any]:
+        if call.method == "completion/complete":
+            return await next(call)
+        if self._write is None:
+            self.open()
+        exchange, redaction, now = call.exchange, Redaction(), dt.datetime.now(dt.UTC)
+        name, arguments = redaction.text(call.name), redaction.data(call.arguments)
+        address = exchange.channel.address
+        line = Line(now, exchange.id, exchange.call_id, self._server, "", address, call.method, name, arguments)
+        self._pending[exchange] = (line, redaction, perf_counter())
+        try:
+            result = await next(call)
+        except BaseException as error:
+            self.close(exchange, error)
+            raise
+        line.result_kind, line.result_bytes = result.kind, result.size
+        if result.is_error:
+            line.outcome, line.error = "error", result.text
+        elif result.notice_kind == "confirm":
+            line.outcome = "input_required"
+        self.close(exchange, None)
+        return result
+
+    def close(self, exchange: Exchange, error: BaseException | None) -> None:
+        """Write a call's line, unless that has been done."""
+        if (opened := self._pending.pop(exchange, None)) is None:
+            return
+        line, redaction, start = opened
+        line.caller, line.duration_ms = exchange.caller.name, int((perf_counter() - start) * 1e6) / 1000
+        if error is not None:
+            line.outcome, line.error = _outcome(error), str(error) or None
+        if exchange.cancelled:
+            line.outcome = "cancelled"
+        if line.error:
+            line.error = redaction.text(secrets.masked(line.error, redaction.spellings()), MAX_ERROR_LENGTH)
+        (self._write or self.open())(json.encode(line) + b"\n")
+
+
+def _outcome(error: BaseException) -> str:
+    match error:
+        case Interim():
+            return "input_required"
+        case Overdue():
+            return "timeout"
+        case asyncio.CancelledError():
+            return "cancelled"
+        case ProtocolError() | ToolError(no_effect=True):
+            return "refused"
+    return "error"
+
+
+@functools.cache
+def _file(path: Path) -> LineFile:
+    try:
+        megabytes = float(os.environ.get("TOOLPOST_AUDIT_MAX_MB") or 100)
+        return LineFile(path, int(megabytes * 2**20), float(os.environ.get("TOOLPOST_AUDIT_DAYS") or 90))
+    except OSError as error:
+        raise SetupError(
+            f"Cannot write the audit to {path}: {error.strerror}. Fix that, or set TOOLPOST_AUDIT."
+        ) from None
+    except ValueError:
+        raise SetupError("TOOLPOST_AUDIT_MAX_MB and TOOLPOST_AUDIT_DAYS must be numbers.") from None

@@ -1,0 +1,48 @@
+"""Limits how often each caller may call."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from ..calls.call import Call, Handler
+from ..protocol import json
+from ..protocol.content import Result
+from ..protocol.errors import CallerError, SetupError
+from ..store.store import Rate
+from .keys import digest
+
+_UNITS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 7 * 86_400, "month": 30 * 86_400}
+_RATE = re.compile(r"\s*([1-9]\d*)\s*(?:/|per )\s*([1-9]\d*)?\s*([a-z]+)\s*")
+
+
+class RateLimit:
+    """With a `server` name the limit covers all that passes through it, and otherwise each entry."""
+
+    def __init__(self, limits: str | Sequence[str], server: str | None = None) -> None:
+        texts = re.split("[;,]", limits if isinstance(limits, str) else ";".join(limits))
+        self._rates = {_parse(text): text.strip() for text in texts}
+        self._server = server
+
+    async def __call__(self, call: Call, next: Handler) -> Result[Any]:
+        exchange = call.exchange
+        if self not in exchange.charged and call.method != "completion/complete":
+            key = digest(exchange.caller.name, self._server, None if self._server else exchange.name)
+            if refused := await exchange.store.spend(f"rate:{key}", list(self._rates)):
+                rate, wait = refused
+                subject = "this server" if self._server else "it"
+                raise CallerError(
+                    f"{json.brief(exchange.name)} did not run: the rate limit on {subject} is {self._rates[rate]}.",
+                    retry_after=math.ceil(wait),
+                    no_effect=True,
+                )
+            exchange.charged = (*exchange.charged, self)
+        return await next(call)
+
+
+def _parse(text: str) -> Rate:
+    found = _RATE.fullmatch(text.lower())
+    units = [seconds for name, seconds in _UNITS.items() if found and f"{name}s".startswith(found[3])]
+    if not found or not units:
+        raise SetupError(f'"{text}" is not a rate. Write it like "30/minute", "5/10 seconds" or "1000/day".')
+    return Rate(int(found[1]), int(found[2] or 1) * units[0])

@@ -1,0 +1,139 @@
+"""Puts the guards in order: around a whole server, and around one tool or resource."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from ..calls.call import Call, Middleware, compose
+from ..catalog.entry import Entry
+from ..catalog.function import Function
+from ..catalog.resources import Resource, ResourceOptions
+from ..catalog.service import Service
+from ..catalog.tools import Tool, ToolOptions
+from ..loop.threads import MAX_THREADS
+from ..protocol.content import CacheHint, Result
+from ..protocol.errors import SetupError
+from ..protocol.json import Object
+from . import budget, confirm, deadline, reading, shelf
+from .approve import Approve
+from .audit import Audit
+from .cache import Cache
+from .concurrency import Concurrency
+from .idempotency import Idempotency
+from .load import Load
+from .rate import RateLimit
+from .rounds import Rounds
+from .secret_scope import SecretScope
+
+
+class GuardedToolOptions(ToolOptions, total=False):
+    timeout: float
+    confirm: bool | str
+    approve: Callable[[Call], Any]
+    idempotency_key: str
+    rate_limit: str | Sequence[str]
+    max_concurrency: int
+    cache: float
+    deprecated: bool | str
+
+
+class GuardedResourceOptions(ResourceOptions, total=False):
+    timeout: float
+    cache: float
+
+
+def guard_server(
+    service: Service,
+    audit: Audit,
+    timeout: float | None,
+    max_result_bytes: int | None,
+    rate_limit: str | Sequence[str] | None,
+) -> None:
+    """The outer guards run once, in the server that a client talks to. The inner ones also run when mounted."""
+    service.surround(
+        [SecretScope(service), audit, Rounds(service), Load(), deadline.Deadline(audit.close), budget.budget]
+    )
+    if timeout is not None:
+        service.use(deadline.timeout(timeout))
+    if max_result_bytes is not None:
+        service.use(budget.max_result_bytes(max_result_bytes))
+    if rate_limit:
+        service.use(RateLimit(rate_limit, service.profile.info["name"]), last=True)
+    limit = max_result_bytes or budget.DEFAULT_BYTES
+
+    def is_needed() -> bool:
+        return any(entry.largest > limit for entry in service.tools.entries())
+
+    service.tools.add_built_in(Tool(reading.read_result, {"read_only": True}).entry, is_needed)
+    service.resources.add_built_in(Resource(shelf.URI_TEMPLATE, reading.stored_result, {}).entry, lambda: False)
+
+
+def guarded_tool(body: Callable[..., Any], options: GuardedToolOptions) -> Entry:
+    guards: list[Middleware] = []
+    if asks := options.get("confirm"):
+        guards.append(confirm.Confirm(asks if isinstance(asks, str) else None))
+    if limits := options.get("rate_limit"):
+        guards.append(RateLimit(limits))
+    if (decide := options.get("approve")) is not None:
+        guards.append(Approve(decide))
+    if seconds := options.get("cache"):
+        guards.append(Cache(seconds))
+    if (threads := options.get("max_concurrency")) is not None:
+        guards.append(Concurrency(threads))  # and as many threads, so that a stuck `def` keeps its place
+    tool = Tool(body, options, threads or MAX_THREADS)
+    listing, schema = dict(tool.entry.listing), tool.signature.schema
+    if key := options.get("idempotency_key"):
+        if key not in schema.get("required", ()):
+            raise SetupError(f'idempotency_key must name a required parameter of {tool.name}(), and "{key}" is none.')
+        guards.append(Idempotency(key))
+        listing["annotations"] = {"idempotentHint": True, **listing.get("annotations", {})}
+    if asks:
+        if confirm.KEY in schema.get("properties", {}):
+            raise SetupError(f'confirm= needs the name "{confirm.KEY}". Rename that parameter of {tool.name}().')
+        listing["inputSchema"] = {**schema, "properties": {**schema.get("properties", {}), confirm.KEY: confirm.SCHEMA}}
+    if advice := options.get("deprecated"):
+        notice = "Deprecated." if advice is True else f"Deprecated: {advice}"
+        listing["description"] = f"{notice}\n\n{listing.get('description', '')}".strip()
+        listing["_meta"] = {**listing.get("_meta", {}), "toolpost/deprecated": advice}
+    return _guarded(tool, tool.entry._replace(listing=listing), guards, options.get("timeout"))
+
+
+def guarded_resource(uri: str, body: Callable[..., Any], options: GuardedResourceOptions) -> Entry:
+    guards: list[Middleware] = []
+    if seconds := options.get("cache"):
+        guards.append(cache := Cache(seconds))
+        options = {"cache_hint": CacheHint(min(seconds, 86_400)), **options}
+    resource = Resource(uri, body, options)
+    entry = _guarded(resource, resource.entry, guards, options.get("timeout"))
+    return entry._replace(forget=cache.clear) if seconds else entry
+
+
+def _guarded(function: Function, entry: Entry, guards: list[Middleware], timeout: float | None) -> Entry:
+    """Guards get a call whose arguments are checked, repaired and filled with their defaults."""
+    handler = entry.handler
+    if guards:
+        inner = compose(guards, lambda call: function.run(call, call.keywords))
+        takes_token = isinstance(guards[0], confirm.Confirm)
+        fields = function.signature.schema.get("properties", {})
+        defaults = {
+            key: field["default"] for key, field in fields.items() if isinstance(field, dict) and "default" in field
+        }
+
+        def handler(call: Call) -> Awaitable[Result[Any]]:
+            given: Object = dict(call.arguments)
+            call = replace(call, arguments=given, token=given.pop(confirm.KEY, None) if takes_token else None)
+            arguments, call.keywords = function.check(call)
+            call.arguments = _canonical(defaults | arguments)
+            return inner(call)
+
+    return entry._replace(handler=handler if timeout is None else compose([deadline.timeout(timeout)], handler))
+
+
+def _canonical(value: Any) -> Any:
+    """A copy that the body cannot change, in which 5.0 is 5."""
+    if isinstance(value, dict):
+        return {key: _canonical(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_canonical(item) for item in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -1,0 +1,135 @@
+"""A stderr that never blocks: a bounded queue, which a thread empties. What does not fit is dropped and counted."""
+
+import atexit
+import contextlib
+import functools
+import io
+import logging
+import os
+import sys
+import threading
+import time
+from typing import Any
+
+from .. import secrets
+
+MAX_QUEUED_BYTES = 4 * 1024 * 1024
+_BATCH_SECONDS = 0.02
+
+
+def redirect(name: str) -> None:
+    """Send `sys.stdout` or `sys.stderr` through the queue, also for the log handlers that already hold it."""
+    old, stream = getattr(sys, name), _stream()
+    if old is not None:
+        with contextlib.suppress(OSError):
+            old.flush()
+    setattr(sys, name, stream)
+    for logger in (logging.root, *logging.root.manager.loggerDict.values()):
+        for handler in getattr(logger, "handlers", ()):
+            if isinstance(handler, logging.StreamHandler) and vars(handler).get("stream", stream) is old:
+                handler.setStream(stream)
+
+
+def write_line(line: bytes) -> None:
+    """Write a whole line: through the queue, unless a test runner or a notebook has taken `sys.stderr`."""
+    if sys.stderr is sys.__stderr__ or sys.stderr is _stream():
+        _queue().write_line(line)
+    else:
+        with contextlib.suppress(AttributeError, OSError, ValueError):
+            sys.stderr.write(line.decode())
+
+
+def flush() -> None:
+    """Give queued output a moment to leave."""
+    _queue().wait(0.5)
+
+
+def write_all(descriptor: int, data: bytes) -> None:
+    view = memoryview(data)
+    while view:
+        try:
+            view = view[os.write(descriptor, view) :]
+        except BlockingIOError:  # another process shares the descriptor and made it non-blocking
+            time.sleep(_BATCH_SECONDS)
+
+
+class Queue(io.RawIOBase):
+    name = "<stderr>"
+
+    def __init__(self) -> None:
+        self._direct = False
+        self._lock = threading.RLock()  # a signal handler may print
+        self._buffer = bytearray()
+        self._is_mid_line = False
+        self._dropped = 0
+        self._work = threading.Event()
+        self._idle = threading.Event()
+        self._idle.set()
+        threading.Thread(target=self._drain, name="toolpost-stderr", daemon=True).start()
+        atexit.register(flush)
+        if sys.platform != "win32":  # a forked child has no such thread
+            os.register_at_fork(after_in_child=lambda: setattr(self, "_direct", True))
+
+    def write(self, data: Any) -> int:
+        text = secrets.masked(bytes(data))
+        if text:
+            self._put(text)
+            self._is_mid_line = not text.endswith(b"\n")
+        return len(data)
+
+    def write_line(self, line: bytes) -> None:
+        """Write a whole line, on a line of its own."""
+        self._put(b"\n" + line if self._is_mid_line else line)
+        self._is_mid_line = False
+
+    def wait(self, seconds: float) -> None:
+        if not self._direct:
+            self._idle.wait(seconds)
+
+    def _put(self, data: bytes) -> None:
+        if self._direct:
+            write_all(2, data)
+            return
+        with self._lock:
+            if not self._buffer:
+                self._idle.clear()
+                self._work.set()
+            if len(self._buffer) < MAX_QUEUED_BYTES:
+                self._buffer += data
+            else:
+                self._dropped += data.count(b"\n")
+
+    def _drain(self) -> None:
+        while self._work.wait():
+            time.sleep(_BATCH_SECONDS)
+            with self._lock:
+                data, self._buffer = self._buffer, bytearray()
+                if self._dropped:
+                    data += f"\nToolpost dropped {self._dropped} lines: stderr was not being read.\n".encode()
+                    self._dropped = 0
+                self._work.clear()
+            with contextlib.suppress(OSError):
+                write_all(2, bytes(data))
+            with self._lock:
+                if not self._buffer:
+                    self._idle.set()
+
+    def writable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return 2
+
+    def isatty(self) -> bool:
+        return os.isatty(2)
+
+    def close(self) -> None:
+        """Stay open: scripts wrap `sys.stdout.buffer` anew, and the old wrapper closes it when collected."""
+
+
+_queue = functools.cache(Queue)
+
+
+@functools.cache
+def _stream() -> io.TextIOWrapper:
+    return io.TextIOWrapper(_queue(), "utf-8", "backslashreplace", write_through=True)
