@@ -134,6 +134,8 @@ class _Field:
     def read(self, keyword: object, file: _EnvFile, strays: set[str]) -> Any:
         """The value. An empty variable counts as unset, since that is how hosts pass on one that is."""
         if keyword is not _UNSET:
+            if hasattr(keyword, "get_secret_value"):  # pydantic's SecretStr, whose JSON is stars
+                keyword = keyword.get_secret_value()
             return self._build(to_json(keyword, self._name), "the keyword")
         if text := os.environ.get(self.variable):
             return self._build(self._respell(text), "the environment")

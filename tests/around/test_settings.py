@@ -8,7 +8,7 @@ from typing import Annotated, ClassVar, Literal
 
 import pytest
 from msgspec import Meta
-from pydantic import Field
+from pydantic import Field, SecretStr
 
 from toolpost import Secret, Settings, SetupError
 from toolpost.secrets import masked
@@ -189,6 +189,7 @@ def test_secrets_are_masked_everywhere(read, hint, text):
 
 def test_a_secret_from_a_keyword_or_a_default(load, read):
     assert "hunter2" not in repr(load(ENV, token="hunter2"))
+    assert load(token=SecretStr("hunter3")).token == "hunter3"
     assert read(Secret, "", "fallback") == "fallback"
     assert masked("hunter2 fallback") == "*** ***"
     assert read(Secret | None, "", None) is None
