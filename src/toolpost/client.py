@@ -15,6 +15,7 @@ from mcp.client._transport import TransportStreams
 from mcp.shared.message import SessionMessage
 from mcp.types import jsonrpc_message_adapter
 
+from .calls.caller import LOCAL
 from .protocol import messages
 from .server import Server
 from .transports.session import Duplex
@@ -45,6 +46,7 @@ class _Inbox:
 
     headers: Mapping[str, str] = MappingProxyType({})
     address: str | None = None
+    caller = LOCAL
 
     def __init__(self, stream: MemoryObjectSendStream[SessionMessage | Exception]) -> None:
         self._stream = stream

@@ -6,7 +6,6 @@ known to its own call alone, so that no caller can blank out what another is sen
 
 import base64
 import functools
-import json
 import logging
 from collections.abc import Iterable
 from contextvars import ContextVar
@@ -101,6 +100,8 @@ def _merged(spellings: tuple[str, ...], values: Iterable[str]) -> tuple[str, ...
 
 def spellings_of(values: Iterable[str]) -> tuple[str, ...]:
     """Each value as it is, and as it stands in JSON, a repr, a URL or Base64."""
+    import json
+
     found = set()
     for value in (str.__str__(value) for value in values):
         if len(value) >= MIN_LENGTH:

@@ -168,7 +168,7 @@ class Server:
 
     async def call(self, name: str, arguments: Mapping[str, Any] | None = None) -> Result[Any]:
         """Call a tool as a client would, through the middleware. A failure is raised."""
-        exchange = Exchange(asyncio.get_running_loop(), NoChannel())
+        exchange = Exchange(asyncio.get_running_loop(), NoChannel(), self._service.store, task=asyncio.current_task())
         call = Call("tools/call", name, to_json(arguments or {}, "the arguments"), exchange)
         try:
             async with self._service.lifespan.hold():

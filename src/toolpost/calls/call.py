@@ -1,7 +1,8 @@
 """The one shape that handlers and middleware share."""
 
+import inspect
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any
+from typing import Any, cast
 
 from msgspec import Struct
 
@@ -53,4 +54,5 @@ def compose(middleware: Sequence[Middleware], handler: Handler) -> Handler:
 
 
 def _bind(layer: Middleware, next: Handler) -> Handler:
-    return lambda call: layer(call, next)
+    run = layer if inspect.isroutine(layer) else cast(Any, layer).__call__  # a method is called faster
+    return lambda call: run(call, next)

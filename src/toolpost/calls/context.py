@@ -71,7 +71,7 @@ class Context:
     @property
     def answers(self) -> Mapping[str, Answer]:
         """The answers to this call's questions, of every round so far."""
-        return MappingProxyType(self._exchange.answers)
+        return MappingProxyType(dict(self._exchange.answers))
 
     def report_progress(self, progress: float, total: float | None = None, message: str | None = None) -> Checkpoint:
         """Say how far the work is. Cheap enough for every step; stops a call that was cancelled."""

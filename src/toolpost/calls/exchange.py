@@ -9,19 +9,20 @@ from contextvars import ContextVar
 from types import MappingProxyType
 from typing import Any, Protocol
 
+from msgspec import Struct, field
+
 from ..protocol import messages, revisions
 from ..protocol.errors import ToolError
 from ..protocol.json import Object
 from ..protocol.messages import Id, Response
 from ..protocol.params import Envelope
 from ..store.store import Store
-from .caller import ANONYMOUS, LOCAL
+from .caller import LOCAL, Caller
 from .progress import Progress
 from .questions import Answer
 
 _IN_PROCESS = Envelope(revisions.STATELESS[-1], {}, None)
 _PROCESS = f"{os.urandom(6).hex()}-"
-_serial = itertools.count(1)
 _MAX_WAITING = 100_000  # notices from a thread that outruns the loop
 
 
@@ -30,6 +31,7 @@ class Channel(Protocol):
 
     headers: Mapping[str, str]
     address: str | None  # the client's, over HTTP
+    caller: Caller
 
     def send(self, message: bytes) -> bool:
         """Send a message ahead of the reply, and say whether that could be done."""
@@ -43,6 +45,7 @@ class NoChannel:
 
     headers: Mapping[str, str] = MappingProxyType({})
     address: str | None = None
+    caller = LOCAL
 
     def send(self, message: bytes) -> bool:
         return False
@@ -64,51 +67,47 @@ class Client(Protocol):
         """Reply with a failure now."""
 
 
-class Exchange:
+class Exchange(Struct, eq=False):
     """Made on the event loop. `notify` and `progress` may be used from any thread.
 
     Attributes:
-        call_id: Unique, as the request's id is not.
-        name: What the client asked for, whatever a mounted server calls it.
         store: That of the server that the client talks to.
+        params: The request's, as they came.
+        name: What the client asked for, whatever a mounted server calls it.
         task: The task that does the work, once that has started.
         answers: The client's answers so far.
-        reschedule: Moves the deadline to so many seconds from now.
         budget: For the result, in bytes, if not the default.
         charged: The rate limits that have counted this request.
+        clock, line: The deadline's and the audit's own.
     """
 
-    name: str
+    loop: asyncio.AbstractEventLoop
+    channel: Channel
     store: Store
-    reschedule: Callable[[float], None]
+    caller: Caller = LOCAL
     client: Client | None = None
-    params: Object = {}  # noqa: RUF012  (replaced, never changed)
-    answers: dict[str, Answer] = {}  # noqa: RUF012
+    id: Id | None = None
+    params: Object = field(default_factory=dict)
+    envelope: Envelope = _IN_PROCESS
+    revision: str = _IN_PROCESS.revision
+    name: str = ""
     task: asyncio.Task[Any] | None = None
     progress: Progress | None = None
+    answers: Mapping[str, Answer] = MappingProxyType({})
     budget: int | None = None
     charged: tuple[object, ...] = ()
-    cancelled = finished = False
+    clock: Any = None
+    line: Any = None
+    cancelled: bool = False
+    finished: bool = False
+    _serial: int = field(default_factory=itertools.count(1).__next__)
+    _thread: int = field(default_factory=threading.get_ident)
+    _outbox: list[bytes] = field(default_factory=list)
 
-    def __init__(
-        self,
-        loop: asyncio.AbstractEventLoop,
-        channel: Channel,
-        id: Id | None = None,
-        envelope: Envelope = _IN_PROCESS,
-        progress_token: Id | None = None,
-    ) -> None:
-        self.loop = loop
-        self.channel = channel
-        self.id = id
-        self.call_id = f"{_PROCESS}{next(_serial)}"
-        self.envelope = envelope
-        self.revision = envelope.revision
-        self.caller = LOCAL if channel.address is None else ANONYMOUS
-        self.thread = threading.get_ident()
-        self._outbox: list[bytes] = []
-        if progress_token is not None:
-            self.progress = self._progress_for(progress_token)
+    @property
+    def call_id(self) -> str:
+        """Unique, as the request's id is not."""
+        return f"{_PROCESS}{self._serial}"
 
     @property
     def caller_key(self) -> tuple[str, str]:
@@ -127,10 +126,6 @@ class Exchange:
         if not self.finished and len(self._outbox) < _MAX_WAITING:
             self._outbox.append(message)
             self._on_loop(self._drain)
-
-    def give_up(self, method: str, name: str, error: ToolError) -> None:
-        if self.client is not None:
-            self.client.fail(self, method, name, error)
 
     def cancel(self) -> None:
         self.cancelled = True
@@ -157,15 +152,15 @@ class Exchange:
         del self._outbox[:count]
 
     def _on_loop(self, callback: Callable[..., object], *args: Any) -> None:
-        if threading.get_ident() == self.thread:
+        if threading.get_ident() == self._thread:
             callback(*args)
         elif not self.loop.is_closed():
             self.loop.call_soon_threadsafe(callback, *args)
 
-    def _progress_for(self, token: Id) -> Progress:
+    def report_progress_as(self, token: Id) -> None:
         def send(report: Object) -> None:
             if self.revision < revisions.PROGRESS_MESSAGES:
                 report.pop("message", None)
             self.notify("notifications/progress", {"progressToken": token, **report})
 
-        return Progress(send, lambda delay, callback: self._on_loop(self.loop.call_later, delay, callback))
+        self.progress = Progress(send, lambda delay, callback: self._on_loop(self.loop.call_later, delay, callback))

@@ -3,8 +3,7 @@
 import inspect
 import re
 from collections.abc import Container
-
-from docstring_parser import DocstringStyle, ParseError, parse
+from typing import Any
 
 _TITLES = r"Args|Arguments|Parameters|Params|Keyword Args|Keyword Arguments|Attributes|参数|参数说明|參數|属性|字段"
 _NAMES = r"\w+(?:, *\w+)* *(?:[:：].*)?(?:\n|\Z)(?!-{3})"
@@ -12,31 +11,22 @@ _INDENTED = r"(?:\n*[ \t]+\S.*(?:\n|\Z))"
 
 # Only these parts are cut out and parsed, so that nothing else the author wrote is lost.
 _SECTIONS = {
-    DocstringStyle.GOOGLE: re.compile(rf"^(?:{_TITLES}) ?[:：] *\n(?P<body>{_INDENTED}+)", re.M),
-    DocstringStyle.NUMPYDOC: re.compile(
-        rf"^(?:{_TITLES}|Other Parameters) *\n-{{3,}} *\n"
-        rf"(?P<body>(?:\n*{_NAMES}{_INDENTED}+|{_NAMES})+)",
-        re.M,
-    ),
-    DocstringStyle.REST: re.compile(rf"^(?P<body>:(?:param|arg|key|type|rtype|ivar)\w*\b.*\n?{_INDENTED}*)", re.M),
+    "GOOGLE": rf"(?m)^(?:{_TITLES}) ?[:：] *\n(?P<body>{_INDENTED}+)",
+    "NUMPYDOC": rf"(?m)^(?:{_TITLES}|Other Parameters) *\n-{{3,}} *\n(?P<body>(?:\n*{_NAMES}{_INDENTED}+|{_NAMES})+)",
+    "REST": rf"(?m)^(?P<body>:(?:param|arg|key|type|rtype|ivar)\w*\b.*\n?{_INDENTED}*)",
 }
-_HEADINGS = {DocstringStyle.GOOGLE: "Args:\n", DocstringStyle.NUMPYDOC: "Parameters\n----------\n"}
-_DECORATION = re.compile(r"^([ \t]+)(?:[-*] +)?[`*]*(\w+)[`*]*(?= *[:：(（])", re.M)  # as in Markdown
-_WIDE_COLON = re.compile(r"^([ \t]*(?::\w+ )?\w+)[ \t]*(?:[(（]([^)）\n]*)[)）])?[ \t]*：[ \t]*", re.M)
+_HEADINGS = {"GOOGLE": "Args:\n", "NUMPYDOC": "Parameters\n----------\n"}
+_DECORATION = r"(?m)^([ \t]+)(?:[-*] +)?[`*]*(\w+)[`*]*(?= *[:：(（])"  # as in Markdown
+_WIDE_COLON = r"(?m)^([ \t]*(?::\w+ )?\w+)[ \t]*(?:[(（]([^)）\n]*)[)）])?[ \t]*：[ \t]*"
 
 
 def split(docstring: str | None, names: Container[str]) -> tuple[str | None, dict[str, str]]:
     """An entry that is about none of `names` stays in the description."""
     text = inspect.cleandoc(docstring or "")
     notes: dict[str, str] = {}
-    for style, section in _SECTIONS.items():
-        for found in section.finditer(text):
-            body = _DECORATION.sub(r"\1\2", found["body"])
-            if style is not DocstringStyle.NUMPYDOC:
-                body = _WIDE_COLON.sub(r"\1: ", body)
-            try:
-                entries = parse(f"\n{_HEADINGS.get(style, '')}{body}", style).params
-            except ParseError:
+    for style, section in _SECTIONS.items() if "\n" in text or text.startswith(":") else ():
+        for found in re.finditer(section, text):
+            if (entries := _entries(found["body"], style)) is None:
                 continue
             kept = ""
             for entry in entries:
@@ -47,3 +37,15 @@ def split(docstring: str | None, names: Container[str]) -> tuple[str | None, dic
                     notes.update(dict.fromkeys(subjects, entry.description))
             text = text.replace(found[0], kept, 1)
     return re.sub(r"\n{3,}", "\n\n", text).strip() or None, notes
+
+
+def _entries(body: str, style: str) -> list[Any] | None:
+    from docstring_parser import DocstringStyle, ParseError, parse
+
+    body = re.sub(_DECORATION, r"\1\2", body)
+    if style != "NUMPYDOC":
+        body = re.sub(_WIDE_COLON, r"\1: ", body)
+    try:
+        return parse(f"\n{_HEADINGS.get(style, '')}{body}", DocstringStyle[style]).params
+    except ParseError:
+        return None

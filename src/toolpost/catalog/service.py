@@ -5,6 +5,7 @@ import functools
 from collections.abc import Awaitable, Sequence
 from typing import Any, NamedTuple
 
+from .. import secrets
 from ..calls.call import Call, Handler, Middleware, compose
 from ..calls.exchange import current
 from ..calls.failures import explain, package_of
@@ -56,9 +57,8 @@ class Service:
         self._chain = compose(self._middleware + self._last, self._route)
 
     async def serve(self, call: Call) -> Result[Any]:
-        exchange = call.exchange
-        exchange.name, exchange.store = call.name, self.store
-        token = current.set(exchange)
+        call.exchange.name = call.name
+        token = current.set(call.exchange)
         try:
             return await self._outer(call)
         finally:
@@ -71,7 +71,7 @@ class Service:
             result = await self._chain(call)
             if not isinstance(result, Result):
                 raise TypeError(f"Middleware must return a Result, as `next` does, not {type(result).__name__}.")
-            return masked_result(result)
+            return masked_result(result) if secrets.known() else result
         except BaseException as error:
             if isinstance(error, InputRequired) or _is_from_outside(error):
                 raise

@@ -50,7 +50,6 @@ class Audit:
         self._server = server
         self._destination = given if given in ("stderr", "off") else Path(given).expanduser().absolute()
         self._write: Callable[[bytes], None] | None = None
-        self._pending: dict[Exchange, tuple[Line, Redaction, float]] = {}
 
     def open(self) -> Callable[[bytes], None]:
         """Done at the first call, or sooner so that a bad destination stops the start. Raises SetupError."""
@@ -65,11 +64,11 @@ class Audit:
             return await next(call)
         if self._write is None:
             self.open()
-        exchange, redaction, now = call.exchange, Redaction(), dt.datetime.now(dt.UTC)
+        exchange, redaction, now = call.exchange, Redaction(secrets.known()), dt.datetime.now(dt.UTC)
         name, arguments = redaction.text(call.name), redaction.data(call.arguments)
         address = exchange.channel.address
         line = Line(now, exchange.id, exchange.call_id, self._server, "", address, call.method, name, arguments)
-        self._pending[exchange] = (line, redaction, perf_counter())
+        exchange.line = (line, redaction, perf_counter())
         try:
             result = await next(call)
         except BaseException as error:
@@ -85,9 +84,9 @@ class Audit:
 
     def close(self, exchange: Exchange, error: BaseException | None) -> None:
         """Write a call's line, unless that has been done."""
-        if (opened := self._pending.pop(exchange, None)) is None:
+        if exchange.line is None:
             return
-        line, redaction, start = opened
+        (line, redaction, start), exchange.line = exchange.line, None
         line.caller, line.duration_ms = exchange.caller.name, int((perf_counter() - start) * 1e6) / 1000
         if error is not None:
             line.outcome, line.error = _outcome(error), str(error) or None

@@ -3,6 +3,7 @@
 import contextlib
 from typing import Any
 
+from .. import secrets
 from ..calls.call import Call, Handler
 from ..calls.questions import InputRequired
 from ..catalog import forms
@@ -30,7 +31,7 @@ class Confirm:
 
     async def __call__(self, call: Call, next: Handler) -> Result[Any]:
         exchange = call.exchange
-        arguments = Redaction().data(call.arguments)
+        arguments = Redaction(secrets.known()).data(call.arguments)
         what = f"Run {json.brief(exchange.name)} with {json.encode(arguments).decode()}?"
         question = forms.form_question(
             filled(self._message, arguments) if self._message else what, forms.form(_NO_FIELDS), must_be_asked=True

@@ -3,12 +3,15 @@
 import asyncio
 import math
 from collections.abc import Awaitable, Callable
+from types import FrameType
 from typing import Any
+
+from msgspec import Struct
 
 from ..calls.call import Call, Handler, Middleware
 from ..calls.exchange import Exchange
 from ..loop import watchdog
-from ..loop.alarms import alarms
+from ..loop.alarms import Alarms, alarms
 from ..protocol import json
 from ..protocol.content import Result
 from ..protocol.errors import ServerError, SetupError
@@ -27,7 +30,11 @@ def timeout(seconds: float) -> Middleware:
         raise SetupError("timeout must be above 0 seconds. For none, pass math.inf.")
 
     def reschedule(call: Call, next: Handler) -> Awaitable[Result[Any]]:
-        call.exchange.reschedule(seconds)
+        clock = call.exchange.clock
+        clock.alarms.clear(clock)
+        if seconds < math.inf:
+            clock.alarms = alarms(call.exchange.loop, seconds)
+            clock.alarms.set(clock)
         return next(call)
 
     return reschedule
@@ -38,25 +45,25 @@ class Deadline:
 
     def __init__(self, on_give_up: Callable[[Exchange, BaseException], None]) -> None:
         self._on_give_up = on_give_up
+        self._alarms: Alarms | None = None
 
     async def __call__(self, call: Call, next: Handler) -> Result[Any]:
         exchange = call.exchange
-        task = asyncio.current_task(exchange.loop)
+        if self._alarms is None or self._alarms.loop is not exchange.loop:
+            self._alarms = alarms(exchange.loop, DEFAULT_SECONDS)
+            watchdog.watch(exchange.loop, _name_in)
+        task = exchange.task
         assert task is not None
-        clock = _Clock(call, task, self._on_give_up)
-        exchange.reschedule = clock.start
-        clock.start(DEFAULT_SECONDS)
-        watchdog.start()
-        watchdog.running[task] = watchdog.Watched(call.name, exchange.thread)
+        clock = exchange.clock = _Clock(exchange, call.method, self._alarms, self._on_give_up)
+        clock.alarms.set(clock)
         try:
             result = await next(call)
         except (Exception, asyncio.CancelledError):
             if clock.error is None or task.cancelling() > 1:  # a client's cancel outranks ours
                 raise
         finally:
-            clock.stop()
-            del exchange.reschedule
-            watchdog.running.pop(task, None)
+            clock.alarms.clear(clock)
+            exchange.clock = None
             if clock.error is not None:
                 task.uncancel()
         if clock.error is not None:
@@ -64,38 +71,32 @@ class Deadline:
         return result
 
 
-class _Clock:
-    __slots__ = ("_alarms", "_call", "_name", "_on_give_up", "_seconds", "_task", "error")
+class _Clock(Struct, eq=False):
+    """Rung once at the deadline, and again if the call has not then ended."""
 
-    def __init__(
-        self, call: Call, task: "asyncio.Task[Any]", on_give_up: Callable[[Exchange, BaseException], None]
-    ) -> None:
-        self.error: Overdue | None = None
-        self._call, self._name, self._task, self._on_give_up = call, call.name, task, on_give_up
-        self._alarms: Any = None
-
-    def start(self, seconds: float) -> None:
-        if self._alarms is not None:
-            self._alarms.clear(self)
-        self._seconds = seconds
-        if seconds < math.inf:
-            self._alarms = alarms(self._call.exchange.loop, seconds)
-            self._alarms.set(self)
-
-    def stop(self) -> None:
-        self._alarms.clear(self)
+    exchange: Exchange
+    method: str
+    alarms: Alarms
+    on_give_up: Callable[[Exchange, BaseException], None]
+    error: Overdue | None = None
 
     def __call__(self) -> None:
-        exchange = self._call.exchange
+        exchange = self.exchange
         if self.error is not None:
-            self._on_give_up(exchange, self.error)
-            exchange.give_up(self._call.method, self._name, self.error)
-            return
-        self.error = Overdue(
-            f"{json.brief(self._name)} timed out: it passed its deadline of {self._seconds:g} s and was cancelled. "
-            "The work may still take effect.",
-            hint="Check whether it did before you repeat it, or ask for less at a time.",
-            data={"timeout": self._seconds},
-        )
-        self._task.cancel()
-        self.start(CLEAN_UP_SECONDS)
+            self.on_give_up(exchange, self.error)
+            if exchange.client is not None:
+                exchange.client.fail(exchange, self.method, exchange.name, self.error)
+        elif exchange.task is not None:
+            self.error = Overdue(
+                f"{json.brief(exchange.name)} timed out: it passed its deadline of {self.alarms.seconds:g} s "
+                "and was cancelled. The work may still take effect.",
+                hint="Check whether it did before you repeat it, or ask for less at a time.",
+                data={"timeout": self.alarms.seconds},
+            )
+            exchange.task.cancel()
+            self.alarms = alarms(exchange.loop, CLEAN_UP_SECONDS)
+            self.alarms.set(self)
+
+
+def _name_in(frame: FrameType) -> str | None:
+    return json.brief(frame.f_locals["exchange"].name) if frame.f_code is Deadline.__call__.__code__ else None

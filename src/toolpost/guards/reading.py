@@ -17,13 +17,11 @@ RESOURCE_PAGE_BYTES = 8 * 1024 * 1024
 Offset = Annotated[int, Meta(ge=0)]
 
 
-async def read_result(handle: str, offset: Offset = 0) -> Result[Any]:
-    """Read on in a result that was too large to send whole. Use it only when a reply gives you a handle.
-
-    Args:
-        handle: As that reply gave it.
-        offset: Where to start, in bytes. Each page gives the next offset.
-    """
+async def read_result(
+    handle: Annotated[str, "As that reply gave it."],
+    offset: Annotated[Offset, "Where to start, in bytes. Each page gives the next offset."] = 0,
+) -> Result[Any]:
+    """Read on in a result that was too large to send whole. Use it only when a reply gives you a handle."""
     exchange = _exchange()
     size, exchange.budget = await shelf.label(exchange, handle)
     page = await _page(exchange, handle, offset, size, exchange.budget - NOTICE_BYTES)

@@ -2,7 +2,10 @@
 
 import functools
 import re
+from itertools import islice
 from typing import Any
+
+from msgspec import Struct
 
 from .. import secrets
 from ..protocol import json
@@ -14,41 +17,35 @@ _WORDS = (
     r"pass(?:word|wd|phrase|code)?s?|pwd|secrets?|token|credentials?|authorization|cookie|jwt|otp|pin|cvv"
     r"|(?:api|access|private|secret|signing)[ _-]?key|密码|口令|令牌|密钥"
 )
-_SENSITIVE_NAME = re.compile(rf"(?<![a-z])(?:{_WORDS})(?![a-z])|password|token$")
-_ASSIGNMENT = re.compile(
-    rf"""((?<![a-z])(?:{_WORDS})\\?["']?\s?[:=：]\s?(?:bearer |basic )?)("[^"]*"|'[^']*'|[^\s&;,]+)"""
-    r"|(://[^/:@\s]*:)([^/@\s]+)(?=@)",
-    re.IGNORECASE,
+_SENSITIVE_NAME = rf"(?<![a-z])(?:{_WORDS})(?![a-z])|password|token$"
+_ASSIGNMENT = (
+    rf"""(?i)((?<![a-z])(?:{_WORDS})\\?["']?\s?[:=：]\s?(?:bearer |basic )?)("[^"]*"|'[^']*'|[^\s&;,]+)"""
+    r"|(://[^/:@\s]*:)([^/@\s]+)(?=@)"
 )
 
 
-class Redaction:
-    """For the arguments of one call. It remembers what it hid, which an error may quote."""
+class Redaction(Struct):
+    """For the arguments of one call, given the known secrets. It remembers what it hid, which an error may quote."""
 
-    __slots__ = ("_hidden", "_known", "_room")
-
-    def __init__(self) -> None:
-        self._hidden: list[Any] = []
-        self._known = secrets.known()
-        self._room = MAX_VALUES
+    _known: tuple[str, ...]
+    _hidden: tuple[Any, ...] = ()
+    _room: int = MAX_VALUES
 
     def data(self, value: Any) -> Any:
-        self._room -= 1
-        if type(value) is dict:
-            copy: dict[str, Any] = {}
-            for key, item in value.items():
-                if self._room <= 0:
-                    copy["..."] = f"{len(value) - len(copy)} more"
-                    break
-                label = key[:100]
-                copy[label] = self._hide(item) if _is_sensitive(label) else self.data(item)
-            return copy
         if type(value) is str:
             return self.text(value)
-        if type(value) in (list, tuple):
-            items = [self.data(item) for item in value[:MAX_VALUES] if self._room > 0]
-            return items if len(items) == len(value) else [*items, f"{len(value) - len(items)} more"]
-        return secrets.MASK if self._known and str(value) in self._known else value
+        if type(value) not in (dict, list, tuple):
+            return secrets.MASK if self._known and str(value) in self._known else value
+        room, size = max(self._room, 0), len(value)
+        self._room = room - min(size, room // 2 + 1)
+        if type(value) is not dict:
+            items = [self.data(item) for item in value[: room // 2]]
+            return items if size <= room // 2 else [*items, f"{size - room // 2} more"]
+        copy = {}
+        for key, item in value.items() if size <= room else islice(value.items(), room):
+            label = key[:100]
+            copy[label] = self._hide(item) if _is_sensitive(label) else self.data(item)
+        return copy if size <= room else {**copy, "...": f"{size - room} more"}
 
     def text(self, text: str, limit: int = MAX_TEXT_LENGTH) -> str:
         if self._known:
@@ -56,7 +53,7 @@ class Redaction:
         if len(text) > limit:
             text = f"{text[:limit]}... ({len(text)} characters)"
         if ":" in text or "=" in text or "：" in text:
-            text = _ASSIGNMENT.sub(lambda found: (found[1] or found[3]) + self._hide(found[2] or found[4]), text)
+            text = re.sub(_ASSIGNMENT, lambda found: (found[1] or found[3]) + self._hide(found[2] or found[4]), text)
         return text if text.isascii() else text.encode(errors="replace").decode()
 
     def spellings(self) -> tuple[str, ...]:
@@ -67,11 +64,10 @@ class Redaction:
         return secrets.spellings_of([*texts, *(text[:30] for text in texts)][: 2 * MAX_VALUES])
 
     def _hide(self, value: Any) -> str:
-        self._room -= 1
-        self._hidden.append(value)
+        self._hidden += (value,)
         return secrets.MASK
 
 
 @functools.lru_cache(maxsize=1024)
 def _is_sensitive(key: str) -> bool:
-    return bool(_SENSITIVE_NAME.search(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key).lower()))
+    return bool(re.search(_SENSITIVE_NAME, re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key).lower()))

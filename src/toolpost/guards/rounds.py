@@ -103,12 +103,12 @@ class _Dialogue:
             for key, question in questions.items()
             if key in self._offered and not question.must_be_asked
         }
-        exchange.answers = exchange.answers | early
+        exchange.answers = {**exchange.answers, **early}
         if len(early) == len(questions):
             return
         questions = {key: question for key, question in questions.items() if key not in early}
         expected = {key: question.expected() for key, question in questions.items()}
-        state = _State(time.time() + ANSWER_SECONDS, self._round, exchange.answers, expected)
+        state = _State(time.time() + ANSWER_SECONDS, self._round, dict(exchange.answers), expected)
         raise Interim(
             {
                 "resultType": "input_required",

@@ -9,16 +9,16 @@ from time import monotonic
 
 class Alarms:
     def __init__(self, loop: asyncio.AbstractEventLoop, seconds: float) -> None:
-        self._loop = loop
-        self._seconds = seconds
+        self.loop = loop
+        self.seconds = seconds
         self._due: OrderedDict[Callable[[], object], float] = OrderedDict()
         self._is_ticking = False
 
     def set(self, callback: Callable[[], object]) -> None:
-        self._due[callback] = monotonic() + self._seconds
+        self._due[callback] = monotonic() + self.seconds
         if not self._is_ticking:
             self._is_ticking = True
-            self._loop.call_later(self._seconds, self._ring)
+            self.loop.call_later(self.seconds, self._ring)
 
     def clear(self, callback: Callable[[], object]) -> None:
         self._due.pop(callback, None)
@@ -27,7 +27,7 @@ class Alarms:
         while self._due:
             callback, due = next(iter(self._due.items()))
             if (wait := due - monotonic()) > 0:
-                self._loop.call_later(max(wait, 0.001), self._ring)
+                self.loop.call_later(max(wait, 0.001), self._ring)
                 return
             del self._due[callback]
             callback()

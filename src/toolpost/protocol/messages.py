@@ -1,7 +1,6 @@
 """JSON-RPC messages to and from bytes."""
 
 import codecs
-import json as lenient_json
 import re
 from typing import Any
 
@@ -19,8 +18,8 @@ Id = int | str
 
 _ID = rb'"id"\s*:\s*(-?(?:0|[1-9]\d*)|"[ !#-\[\]-~]*")\s*'
 _PLAIN_MEMBERS = rb'(?:\s*"(?:jsonrpc|method)"\s*:\s*"[^"\\]*"\s*,)*\s*'
-_LEADING_ID = re.compile(rb"\s*\{" + _PLAIN_MEMBERS + _ID + b",")
-_TRAILING_ID = re.compile(rb",\s*" + _ID + rb"\}\s*\Z")
+_LEADING_ID = rb"\s*\{" + _PLAIN_MEMBERS + _ID + b","
+_TRAILING_ID = rb",\s*" + _ID + rb"\}\s*\Z"
 
 
 class Request(Struct, gc=False):
@@ -119,11 +118,13 @@ def _invalid(id: Id | None, message: str, code: int = INVALID_REQUEST) -> Invali
 
 def _refused(head: bytes, tail: bytes, message: str) -> Invalid:
     """Refuse without parsing. Clients put the id first or last, and wait for ever unless it is echoed."""
-    found = _LEADING_ID.match(head[:EDGE_BYTES]) or _TRAILING_ID.search(tail[-EDGE_BYTES:])
+    found = re.match(_LEADING_ID, head[:EDGE_BYTES]) or re.search(_TRAILING_ID, tail[-EDGE_BYTES:])
     return _invalid(json.decode(found[1]) if found else None, message)
 
 
 def _unreadable(data: bytes, error: ValueError) -> Invalid:
+    import json as lenient_json
+
     try:
         lenient_json.loads(data.decode("utf-8-sig"))
     except (ValueError, RecursionError):

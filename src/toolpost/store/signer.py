@@ -2,7 +2,6 @@
 
 import base64
 import contextlib
-import hmac
 import os
 
 from .store import Store, StoreError
@@ -25,9 +24,11 @@ class Signer:
         return (body + b"." + _signature(await self._key(), body, binding)).decode()
 
     async def verify(self, token: str, binding: bytes) -> bytes | None:
+        from hmac import compare_digest
+
         body, _, signature = token.encode().partition(b".")
         for key in (await self._key(), self._own_key):
-            if hmac.compare_digest(signature, _signature(key, body, binding)):
+            if compare_digest(signature, _signature(key, body, binding)):
                 return base64.urlsafe_b64decode(body)
         return None
 
@@ -39,4 +40,6 @@ class Signer:
 
 
 def _signature(key: bytes, body: bytes, binding: bytes) -> bytes:
+    import hmac
+
     return base64.urlsafe_b64encode(hmac.digest(key, body + b"." + binding, "sha256")).rstrip(b"=")

@@ -10,7 +10,7 @@ class Batch:
 
     def __init__(self, channel: Channel, size: int) -> None:
         self.headers: Mapping[str, str] = channel.headers
-        self.address = channel.address
+        self.address, self.caller = channel.address, channel.caller
         self._channel = channel
         self._unfinished = size
         self._replies: list[bytes] = []

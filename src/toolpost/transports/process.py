@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import functools
+import gc
 import os
 import signal
 import sys
@@ -21,6 +22,7 @@ def run(main: Coroutine[Any, Any, None]) -> None:
         main.close()
         raise SetupError("run() starts its own event loop. Call it from plain code, or serve http_app().")
     loop = _new_loop()
+    gc.freeze()  # what start-up made will stay, so collections need not look at it again
     asyncio.set_event_loop(loop)
     task = loop.create_task(main)
     try:

@@ -117,10 +117,15 @@ class Session:
         except ProtocolError as error:
             self._refuse(request.id, error, channel)
             return None
-        exchange = Exchange(self._loop, channel, request.id, envelope, progress_token)
+        store, revision = self._service.store, envelope.revision
+        exchange = Exchange(
+            self._loop, channel, store, channel.caller, self, request.id, request.params, envelope, revision
+        )
+        if progress_token is not None:
+            exchange.report_progress_as(progress_token)
         try:
-            if envelope.revision not in revisions.METHODS.get(method, ()):
-                raise _unknown_method(method, envelope.revision)
+            if revision not in revisions.METHODS.get(method, ()):
+                raise _unknown_method(method, revision)
             if method in _SLOW_METHODS:
                 self.running[request.id] = exchange
                 return self._serve(request, exchange)
@@ -173,7 +178,6 @@ class Session:
                 self._reply(exchange, await self._listen(request, exchange))
             else:
                 name, arguments = target_of(method, request.params)
-                exchange.client, exchange.params = self, request.params
                 result = await self._service.serve(Call(method, name, arguments, exchange))
                 self._reply(exchange, shapes.result(method, result, exchange.revision))
         except Interim as interim:

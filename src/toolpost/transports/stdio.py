@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Mapping
 from types import MappingProxyType
 
+from ..calls.caller import LOCAL
 from ..catalog.service import Service
 from ..guards.load import MAX_IN_FLIGHT
 from ..protocol import messages
@@ -64,6 +65,7 @@ class Connection:
 
     headers: Mapping[str, str] = MappingProxyType({})
     address: str | None = None
+    caller = LOCAL
 
     def __init__(self, service: Service, source: int, sink: int) -> None:
         self.ended = asyncio.Event()

@@ -52,7 +52,7 @@ class HttpApp:
                 else self.endpoint.other(scope["method"], request)
             )
         except Refusal as refusal:
-            await respond(send, refusal.status, refusal.body, refusal.headers)
+            await respond(send, refusal.status, b"" if scope["method"] == "HEAD" else refusal.body, refusal.headers)
         except Disconnected:
             pass
 

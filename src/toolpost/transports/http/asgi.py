@@ -1,6 +1,7 @@
 """The little of ASGI that the endpoint needs."""
 
 import asyncio
+import functools
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, MutableMapping
 from typing import Any
@@ -30,14 +31,17 @@ class HttpRequest:
         self.loop = asyncio.get_running_loop()
         self.receive, self.send = receive, send
         self.address: str = client[0] if (client := scope.get("client")) else ""
-        self.headers = headers = {
-            name.decode("latin-1"): value.decode("latin-1").strip(" \t") for name, value in scope["headers"]
-        }
-        if len(headers) < len(scope["headers"]):
+        self.headers = dict(map(_decoded, map(tuple, scope["headers"])))
+        if len(self.headers) < len(scope["headers"]):
             values = defaultdict(list)
-            for name, value in scope["headers"]:
-                values[name.decode("latin-1")].append(value.decode("latin-1").strip(" \t"))
-            headers |= {name: ", ".join(each) for name, each in values.items()}
+            for name, value in map(_decoded, map(tuple, scope["headers"])):
+                values[name].append(value)
+            self.headers = {name: ", ".join(each) for name, each in values.items()}
+
+
+@functools.lru_cache(maxsize=256)
+def _decoded(header: tuple[bytes, ...]) -> tuple[str, str]:
+    return header[0].decode("latin-1"), header[1].decode("latin-1").strip(" \t")
 
 
 class Refusal(Exception):
@@ -55,19 +59,18 @@ class Disconnected(Exception):
     """The client left before its request had arrived."""
 
 
-async def read_body(receive: Receive, declared_length: str) -> bytes:
+async def read_body(request: HttpRequest) -> bytes:
     chunks, size = [], 0
-    while True:
-        event = await receive()
-        if event["type"] == "http.disconnect":
-            raise Disconnected
+    while (event := await request.receive())["type"] == "http.request":
         chunks.append(event.get("body", b""))
         size += len(chunks[-1])
-        if size > messages.MAX_BYTES or (declared_length.isdecimal() and int(declared_length) > messages.MAX_BYTES):
+        if size <= messages.MAX_BYTES and not event.get("more_body"):
+            return b"".join(chunks)
+        declared = request.headers.get("content-length", "")
+        if max(size, int(declared) if declared.isdecimal() else 0) > messages.MAX_BYTES:
             refused = messages.too_large(chunks[0], b"")
             raise Refusal(413, refused.error, refused.id)
-        if not event.get("more_body"):
-            return b"".join(chunks)
+    raise Disconnected
 
 
 async def respond(send: Send, status: int, body: bytes, headers: Iterable[Header] = ()) -> None:

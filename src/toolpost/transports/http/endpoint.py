@@ -29,16 +29,16 @@ class Endpoint:
         headers, loop = http.headers, http.loop
         if not headers.get("content-type", "").lower().startswith("application/json"):
             raise Refusal(415, 'Send the header "Content-Type: application/json".')
-        message = messages.parse(await read_body(http.receive, headers.get("content-length", "")))
+        message = messages.parse(await read_body(http))
         request = message if isinstance(message, Request) else None
         version = stated_version(request.params) if request else None
         header = headers.get("mcp-protocol-version")
         if version is not None or (header is not None and header not in revisions.HANDSHAKE):
-            await self._post_stateless(message, version, Reply(http), loop)
+            await self._post_stateless(message, version, Reply.to(http), loop)
         elif request and request.method == "initialize":
             await self._initialize(request, http)
         else:  # in these revisions a disconnect cancels nothing
-            reply = Reply(http)
+            reply = Reply.to(http)
             if session_id := headers.get("mcp-session-id"):
                 session = await self._sessions.find(session_id, loop)
                 reply.resumable = Resumable(self._streams, session_id, _is_primed(session))
@@ -94,7 +94,7 @@ class Endpoint:
             await send(event)
 
         send, http.send = http.send, send_with_id
-        session, reply = Session(self._service, http.loop), Reply(http)
+        session, reply = Session(self._service, http.loop), Reply.to(http)
         await reply.deliver(session.receive(request, reply))
 
     def _announcements(self, session: Session) -> Stream:

@@ -11,6 +11,7 @@ from ...logs import stderr
 from ...protocol.errors import SetupError
 from .. import process
 from .app import PATH, HttpApp
+from .connection import Connection
 from .origins import is_loopback
 
 GRACE_SECONDS = 5
@@ -40,6 +41,7 @@ def _listen(host: str, port: int) -> socket.socket:
 async def _serve(app: HttpApp, name: str, listener: socket.socket) -> None:
     config = uvicorn.Config(
         app,
+        http=Connection,
         lifespan="off",
         ws="none",
         log_config=None,

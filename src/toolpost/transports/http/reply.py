@@ -8,8 +8,10 @@ import asyncio
 import contextlib
 import functools
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
 
+from msgspec import Struct
+
+from ...calls.caller import ANONYMOUS, Caller
 from ...guards.load import RETRY_SECONDS
 from ...loop.alarms import alarms
 from ..session import Work
@@ -20,85 +22,94 @@ SLOW_SECONDS = 0.05
 _RETRY = [(b"retry-after", b"%d" % RETRY_SECONDS)]
 
 
-class Resumable(NamedTuple):
+class Resumable(Struct, gc=False):
     streams: Streams
     session_id: str
     primed: bool
 
 
-class Reply:
+class Reply(Struct, eq=False):
     """A Channel. The status is held back until the first message, since a handler may yet decide it.
 
     Attributes:
-        on_disconnect: Called if the client leaves first.
         resumable: Set if the client may come back for the rest of a stream.
+        on_disconnect: Called if the client leaves first.
     """
 
-    on_disconnect: Callable[[], None] | None = None
+    _request: HttpRequest
+    headers: Mapping[str, str]
+    address: str | None
+    caller: Caller
+    _takes_json: bool
+    _takes_stream: bool
     resumable: Resumable | None = None
+    on_disconnect: Callable[[], None] | None = None
     _outcome: tuple[bytes | None, int] | None = None
     _stream: Stream | None = None
     _tender: asyncio.Task[None] | None = None
+    _decided: asyncio.Event | None = None
 
-    def __init__(self, request: HttpRequest) -> None:
-        self.headers: Mapping[str, str] = request.headers
-        self.address: str | None = request.address
-        self._takes_json, self._takes_stream = accepted(request.headers.get("accept", ""))
-        self._loop, self._receive, self._send = request.loop, request.receive, request.send
+    @classmethod
+    def to(cls, request: HttpRequest) -> "Reply":
+        takes_json, takes_stream = accepted(request.headers.get("accept", ""))
+        return cls(request, request.headers, request.address, ANONYMOUS, takes_json, takes_stream)
 
     def send(self, message: bytes) -> bool:
         if not self._takes_stream or self._outcome is not None:
             return False
         stream = self._open_stream()
-        self._tend()
-        self._decided.set()
+        self._tend().set()
         return stream.add(message)
 
     def finish(self, reply: bytes | None, status: int = 200) -> None:
         self._outcome = (reply, status)
         if self._stream is not None:
             self._stream.end(reply)
-        if self._tender is not None:
+        if self._decided is not None:
             self._decided.set()
 
     async def deliver(self, work: Work | None) -> None:
         if work is not None:
-            slow = alarms(self._loop, SLOW_SECONDS)
-            slow.set(self._tend)
+            slow, tend = alarms(self._request.loop, SLOW_SECONDS), self._tend
+            slow.set(tend)
             try:
                 await work
             finally:
-                slow.clear(self._tend)
+                slow.clear(tend)
         await (self._tender or self._respond())
 
-    def _tend(self) -> None:
-        if self._tender is None:
+    def _tend(self) -> asyncio.Event:
+        """Start the second task. It begins the response when the event is set, if not sooner."""
+        if self._decided is None:
             self._decided = asyncio.Event()
-            self._tender = self._loop.create_task(self._watch())
+            self._tender = self._request.loop.create_task(self._watch(self._decided))
+        return self._decided
 
-    async def _watch(self) -> None:
-        if await until_disconnect(self._receive, self._respond_when_due()) and self.on_disconnect:
+    async def _watch(self, decided: asyncio.Event) -> None:
+        if await until_disconnect(self._request.receive, self._respond_when(decided)) and self.on_disconnect:
             self.on_disconnect()
 
-    async def _respond_when_due(self) -> None:
+    async def _respond_when(self, decided: asyncio.Event) -> None:
         """A stream begins early if that makes the call resumable, or else when it needs keeping alive."""
         patience = 0 if self.resumable and self.resumable.primed else KEEP_ALIVE_SECONDS
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(patience if self._takes_stream else None):
-                await self._decided.wait()
+                await decided.wait()
         await self._respond()
 
     async def _respond(self) -> None:
         if self._stream is None and self._outcome is not None:
             reply, status = self._outcome
             if status != 200 or not self._takes_stream or (self._takes_json and reply is not None):
-                await respond(self._send, status if reply else 202, reply or b"", _RETRY if status == 503 else ())
+                await respond(
+                    self._request.send, status if reply else 202, reply or b"", _RETRY if status == 503 else ()
+                )
                 return
             self._open_stream().end(reply)
         if self.resumable:
-            await self.resumable.streams.play(self.resumable.session_id, self._open_stream(), self._send)
+            await self.resumable.streams.play(self.resumable.session_id, self._open_stream(), self._request.send)
         else:
-            await self._open_stream().play(self._send)
+            await self._open_stream().play(self._request.send)
 
     def _open_stream(self) -> Stream:
         if self._stream is None:

@@ -1,0 +1,31 @@
+"""uvicorn's connection, made to send a response's head and body in one system call instead of two."""
+
+import asyncio
+from typing import Any
+
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+_JSON_FOLLOWS = b"content-type: application/json\r\n\r\n"  # as `asgi.respond` ends a head that has a body
+
+
+class Connection(HttpToolsProtocol):
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self.transport = _Joining(transport)  # type: ignore[assignment]
+
+
+class _Joining:
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self.is_closing = transport.is_closing
+        self._transport = transport
+        self._head = b""
+
+    def write(self, data: bytes) -> None:
+        if not self._head and data.endswith(_JSON_FOLLOWS) and data.startswith(b"HTTP/"):
+            self._head = data
+        else:
+            self._transport.write(self._head + data)
+            self._head = b""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
