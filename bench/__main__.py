@@ -5,7 +5,7 @@ import platform
 
 import click
 
-from bench import BenchError, report, wire
+from bench import BenchError, guards, report, wire
 from bench.contenders import CONTENDERS
 from bench.programs import need
 from bench.race import race
@@ -20,7 +20,7 @@ POSITIVE = click.IntRange(min=1)
     "-r",
     "row_names",
     multiple=True,
-    type=click.Choice([row.name for row in ROWS]),
+    type=click.Choice([*(row.name for row in ROWS), "guards"]),
     help="Run only this row. Repeatable.",
 )
 @click.option(
@@ -65,13 +65,14 @@ def main(
             (row, race(row, contenders, revision=revision, rounds=rounds, seconds=seconds, warm_up=warm_up))
             for row in rows
         ]
+        costs = guards.table(rounds, seconds / 4) if not row_names or "guards" in row_names else ""
     except BenchError as error:
         raise click.ClickException("\n".join([str(error), *getattr(error, "__notes__", [])])) from None
     print(
         f"\nPython {platform.python_version()} on {platform.system()} {platform.machine()}, "
         f"{os.cpu_count()} cores. Medians of {rounds} rounds of {seconds} s; stdio speaks {revision}.\n"
     )
-    print(report.table(results))
+    print(*filter(None, [results and report.table(results), costs]), sep="\n\n")
 
 
 if __name__ == "__main__":

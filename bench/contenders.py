@@ -35,11 +35,12 @@ class Contender:
         """Run the server on stdio, or on HTTP given a port. Its stderr goes to a file, quoted on failure."""
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(UNSET)}
         with (
+            tempfile.TemporaryDirectory() as state,
             tempfile.TemporaryFile() as log,
             subprocess.Popen(
                 self.stdio if port is None else [*self.http, str(port)],
                 cwd=self.folder,
-                env={**inherited, **self.environment},
+                env={**inherited, "TOOLPOST_STORE": f"{state}/store", **self.environment},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE if port is None else log,
                 stderr=log,

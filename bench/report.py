@@ -16,6 +16,10 @@ def table(results: Sequence[tuple[Row, Figures]]) -> str:
             ratio, verdict = _judge(row, target, figures)
             lines.append([*cells, ratio, f"{target.factor:g}x", verdict])
             cells = [""] * len(cells)
+    return markdown(lines)
+
+
+def markdown(lines: list[list[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
     return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)

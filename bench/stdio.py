@@ -27,12 +27,12 @@ class Connection:
     def list_tools(self) -> None:
         """Open the connection as a host does, and list the tools."""
         if self.revision == wire.STATELESS:
-            opening = self._ask(wire.request(self.revision, "server/discover", "open"))
+            opening = self.ask(wire.request(self.revision, "server/discover", "open"))
         else:
-            opening = self._ask(wire.initialize())
+            opening = self.ask(wire.initialize())
             self._write(wire.INITIALIZED + b"\n")
         wire.check_opening(self.revision, opening)
-        wire.check_tools(self._ask(wire.request(self.revision, "tools/list", "list")))
+        wire.check_tools(self.ask(wire.request(self.revision, "tools/list", "list")))
 
     def rate(self, work: wire.Work, in_flight: int, seconds: float) -> float:
         """Calls per second, keeping `in_flight` of them unanswered until the time is up."""
@@ -52,7 +52,7 @@ class Connection:
         _check(work, b"".join(chunks), range(first, sent))
         return (sent - first) / elapsed
 
-    def _ask(self, message: bytes) -> wire.Reply:
+    def ask(self, message: bytes) -> wire.Reply:
         with self._watchdog():
             self._write(message + b"\n")
             line = self._read()

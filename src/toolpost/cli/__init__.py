@@ -7,7 +7,7 @@ import click
 from toolpost import SetupError
 from toolpost.cli.output import one_line
 
-VERBS = ("serve", "list", "call", "read")
+VERBS = ("serve", "list", "call", "read", "audit")
 
 
 class Verbs(click.Group):
@@ -32,7 +32,7 @@ def toolpost() -> None:
     """Serve typed functions and folders over MCP, and use any MCP server from a shell.
 
     \b
-    Every verb takes a TARGET:
+    Every verb but audit takes a TARGET:
       server.py[:name]       a Python file that defines a Server
       package.module[:name]  the same, as a module
       ./folder               tools to read, search and count its files

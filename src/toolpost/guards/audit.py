@@ -25,6 +25,7 @@ from .deadline import Overdue
 from .redaction import Redaction
 
 MAX_ERROR_LENGTH = 1000
+OUTCOMES = ("ok", "error", "refused", "timeout", "cancelled", "input_required")
 
 
 class Line(Struct, gc=False):
