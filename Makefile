@@ -3,13 +3,16 @@ PORT ?= 8000
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock --editable
 
-.PHONY: run test lint bench lock
+.PHONY: run test conformance lint bench lock
 
 run: .venv/.base ## Serve this checkout over HTTP on loopback
 	@$(BIN)/toolpost serve . --http $(PORT)
 
 test: .venv/.dev ## Run the tests
 	$(BIN)/python -m pytest
+
+conformance: .venv/.dev ## Run the official conformance suite; needs Node 22 or later
+	PYTHONPATH=tests $(BIN)/python -m conformance.run
 
 lint: .venv/.dev ## Check style, types and the direction of imports
 	$(BIN)/ruff check

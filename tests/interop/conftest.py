@@ -12,11 +12,12 @@ from pathlib import Path
 
 import mcp
 import pytest
+from conformance.suite import install
+from interop.drivers import REVISIONS
 from support import need
 
 HERE = Path(__file__).parent
 SERVE = [sys.executable, "-m", "toolpost", "serve"]
-REVISIONS = {"auto": "2026-07-28", "legacy": "2025-11-25"}  # what each client mode must agree on
 
 
 @pytest.fixture(scope="module", params=["stdio", "http"])
@@ -85,9 +86,4 @@ def typescript(mode, node_modules):
 @pytest.fixture(scope="session")
 def node_modules():
     need("node")
-    for package, version in json.loads((HERE / "package.json").read_bytes())["dependencies"].items():
-        manifest = HERE / "node_modules" / package / "package.json"
-        if not manifest.exists() or json.loads(manifest.read_bytes())["version"] != version:
-            need("npm")
-            options = ["--no-package-lock", "--no-audit", "--no-fund", "--ignore-scripts"]
-            subprocess.run(["npm", "install", *options], cwd=HERE, check=True)
+    install(HERE)
