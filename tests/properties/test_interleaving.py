@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from support import STATELESS, Stdio, request, text_of
 
@@ -106,7 +106,7 @@ def collect(server, ids):
     return messages
 
 
-@settings(max_examples=120)
+@settings(max_examples=200, phases=[Phase.generate])  # a failure that depends on timing does not shrink
 @given(st.lists(steps, min_size=5, max_size=40), chunks)
 def test_each_request_gets_one_reply(server, script, chunks):
     data, kinds, cancelled = compose(script, server.revision)
