@@ -32,8 +32,5 @@ def _judge(row: Row, target: Target, figures: Figures) -> tuple[str, str]:
         return "", "not run"
     power = -1 if row.lower_is_better else 1
     ratio, best = min(((figures[TOOLPOST.name] / figures[name]) ** power, name) for name in rivals)
-    if ratio < target.factor:
-        verdict = "MISSED"
-    else:
-        verdict = "met" if len(rivals) == len(target.peers) else "met, of those run"
-    return f"{ratio:.2f}x {best}", verdict
+    met = "met" if len(rivals) == len(target.peers) else "met, of those run"
+    return f"{ratio:.2f}x {best}", met if ratio >= target.factor else "MISSED"

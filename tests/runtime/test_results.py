@@ -235,6 +235,7 @@ SALES = pd.DataFrame({"city": ["a", "a", "b"], "n": [1, 2, 5]})
         (Model(extra=np.int64(3)), {"at": "2025-01-02T00:00:00", "ratio": 1, "extra": 3, "double": 2}),
         ([collections.deque([1]), range(2), {"a": 1}.keys()], [[1], [0, 1], ["a"]]),
         (None, None),
+        ([pydantic.SecretStr("x"), pydantic.HttpUrl("https://example.test/")], ["**********", "https://example.test/"]),
     ],
 )
 async def test_numpy_pandas_and_other_containers(value, data):

@@ -99,6 +99,7 @@ class Exchange(Struct, eq=False):
     clock: Any = None
     line: Any = None
     cancelled: bool = False
+    timed_out: bool = False
     finished: bool = False
     _serial: int = field(default_factory=itertools.count(1).__next__)
     _thread: int = field(default_factory=threading.get_ident)

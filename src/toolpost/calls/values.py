@@ -129,7 +129,7 @@ def _simplify(value: Any) -> Any:
 
 
 def _is_model(value: Any) -> bool:
-    return hasattr(type(value), "__pydantic_serializer__")
+    return hasattr(type(value), "__pydantic_serializer__") and hasattr(type(value), "__pydantic_core_schema__")
 
 
 def _dump(model: Any) -> Any:

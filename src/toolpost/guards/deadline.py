@@ -93,6 +93,7 @@ class _Clock(Struct, eq=False):
                 hint="Check whether it did before you repeat it, or ask for less at a time.",
                 data={"timeout": self.alarms.seconds},
             )
+            exchange.timed_out = True
             exchange.task.cancel()
             self.alarms = alarms(exchange.loop, CLEAN_UP_SECONDS)
             self.alarms.set(self)

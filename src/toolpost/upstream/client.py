@@ -135,8 +135,8 @@ class Upstream(Verbs[Coroutine[Any, Any, Reply]]):
                 if not (failure.may_pass and is_safe and has_time and retries < self._retries):
                     raise
                 await asyncio.sleep(pause)
-                if (running := exchange.current.get()) and running.cancelled:  # nothing else would stop a `def`
-                    raise
+                if (running := exchange.current.get()) and (running.cancelled or running.timed_out):
+                    raise  # nothing else would stop a `def`
                 retries += 1
 
     async def _try(self, transport: "Transport", request: Request) -> Reply:
