@@ -5,7 +5,7 @@ pydantic is slow to import, so it serves only hints that use it or that msgspec 
 
 import os
 from collections.abc import Callable, Container
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_origin
 
 import msgspec
 
@@ -38,6 +38,8 @@ def adapt(hint: Any, packages: Container[str] = (), *, output: bool = False) -> 
 
 
 def _with_msgspec(hint: Any, packages: Container[str], output: bool) -> Adapter:
+    if any(map(_confuses_msgspec, hints.walk(hint))):
+        raise TypeError("msgspec cannot keep apart the bounds in this union")
     hint = hints.replace_extras(hint, lambda extra: _meta(extra) if isinstance(extra, str) else extra)
 
     def build(data: Any) -> Any:
@@ -56,6 +58,13 @@ def _with_pydantic(hint: Any, packages: Container[str], output: bool) -> Adapter
     from .models import adapt_with_pydantic
 
     return Adapter(*adapt_with_pydantic(hint, packages, output))
+
+
+def _confuses_msgspec(hint: Any) -> bool:
+    """It applies one side's bounds to a like side of a union, and crashes on bounds beside a tuple."""
+    kinds = [get_origin(member) or member for member in hints.members(hint)]
+    is_bounded = len(kinds) > 1 and any(map(hints.has_bounds, hints.extras(hint)))
+    return is_bounded and (tuple in kinds or Literal in kinds or any(kinds.count(kind) > 1 for kind in kinds))
 
 
 def _build_custom(cls: type, data: Any) -> Any:

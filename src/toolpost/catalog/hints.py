@@ -74,20 +74,26 @@ def fields(cls: Any) -> dict[str, Any]:
     return typing.get_type_hints(cls, include_extras=True) if is_record else {}
 
 
-def parts(hint: Any, path: tuple[Any, ...] = (), seen: set[type] | None = None) -> Iterator[Any]:
-    """Every type and piece of metadata in a hint, through generics and the fields of records."""
+def walk(hint: Any, path: tuple[Any, ...] = (), seen: set[type] | None = None) -> Iterator[Any]:
+    """A hint and every hint within it, through generics and the fields of records."""
     if hint in path:  # an alias that contains itself
         return
+    yield hint
     seen = set() if seen is None else seen
-    bare, metadata = unwrap(hint)
+    bare, _ = unwrap(hint)
     cls = get_origin(bare) or bare
-    yield from (*metadata, cls)
     inner = [] if cls is Literal else list(get_args(bare))
     if isinstance(cls, type) and cls not in seen:
         seen.add(cls)
         inner += fields(cls).values()
     for part in inner:
-        yield from parts(part, (*path, hint), seen)
+        yield from walk(part, (*path, hint), seen)
+
+
+def parts(hint: Any) -> Iterator[Any]:
+    """Every type and piece of metadata in a hint."""
+    for bare, metadata in map(unwrap, walk(hint)):
+        yield from (*metadata, get_origin(bare) or bare)
 
 
 def is_field(value: Any) -> bool:

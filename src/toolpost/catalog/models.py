@@ -35,7 +35,7 @@ def adapt_with_pydantic(hint: Any, packages: Container[str], output: bool) -> tu
         try:
             return adapter.validate_json(json.encode(data))  # as JSON, or a strict model would refuse dates
         except pydantic.ValidationError as error:
-            raise Misfit([_fault(detail, packages) for detail in error.errors()]) from None
+            raise Misfit([_fault(detail, data, packages) for detail in error.errors()]) from None
 
     return schema, build
 
@@ -49,6 +49,9 @@ class _Honest(GenerateJsonSchema):
 
     def str_schema(self, schema: Any) -> Any:
         return super().str_schema(schema) | ({LENIENT: True} if self._reads(schema.get("strip_whitespace")) else {})
+
+    def decimal_schema(self, schema: Any) -> Any:
+        return {"type": "string", "format": "decimal"}
 
     def dataclass_args_schema(self, schema: Any) -> Any:
         fields = [field for field in schema["fields"] if not self._reads(field.get("init") is False)]
@@ -73,12 +76,17 @@ def _is_authors(function: Any) -> bool:
     return function is not None and not hints.is_pydantic(getattr(function, "func", function))
 
 
-def _fault(detail: Any, packages: Container[str]) -> Fault:
+def _fault(detail: Any, data: Any, packages: Container[str]) -> Fault:
     """pydantic quotes what a validator raised. Let it only where a tool's own error would pass."""
     cause = detail.get("ctx", {}).get("error")
     if isinstance(cause, ValueError) and not (is_authored(cause, packages) or is_authored(cause, ["pydantic"])):
         raise cause
-    return Fault(detail["loc"], f"got {json.brief(detail['input'])}; {detail['msg'].removeprefix('Value error, ')}")
+    location = []
+    for step in detail["loc"]:  # which also names the sides of unions
+        if (isinstance(data, dict) and step in data) or (isinstance(data, list) and isinstance(step, int)):
+            location.append(step)
+            data = data[step] if isinstance(data, dict) or step < len(data) else None
+    return Fault(tuple(location), f"got {json.brief(detail['input'])}; {detail['msg'].removeprefix('Value error, ')}")
 
 
 def _as_field(extra: Any) -> Any:

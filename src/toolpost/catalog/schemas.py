@@ -101,7 +101,7 @@ def opened(options: list[Object]) -> Object:
 
 
 def _plain(node: Object) -> Object:
-    node = {key: value for key, value in node.items() if key not in ("title", "$defs", "discriminator")}
+    node = {key: value for key, value in node.items() if key not in ("title", "$defs", "discriminator", "uniqueItems")}
     if "const" in node:
         node["enum"] = [node.pop("const")]
     if "oneOf" in node:

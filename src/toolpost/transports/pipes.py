@@ -11,7 +11,7 @@ from typing import Protocol
 
 from ..logs.stderr import write_all
 
-READ_BYTES = 256 * 1024
+READ_BYTES = 64 * 1024  # any more, and the allocator maps and unmaps memory for every read
 
 
 class Listener(Protocol):
