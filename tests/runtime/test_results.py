@@ -7,7 +7,7 @@ import enum
 import json
 import socket
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
@@ -19,8 +19,12 @@ import numpy as np
 import pandas as pd
 import pydantic
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from toolpost import Audio, EmbeddedResource, Image, ResourceLink, Result, Server, Text, connect
+from toolpost.catalog import rows
+from toolpost.catalog.output import Output
 
 pytestmark = pytest.mark.anyio
 
@@ -165,6 +169,30 @@ async def test_undeclared_fields_are_left_out_of_a_resource():
 
     async with connect(server) as client:
         assert (await client.read_resource("rows://one")).contents[0].text == '{"id":1,"score":null}'
+
+
+@dataclass
+class Wide:
+    id: int
+    score: float | None
+    level: Level
+    day: dt.date
+    rows: list[Row]
+
+
+CELLS = st.sampled_from([0, 2**70, 1.5, NAN, True, None, "high", Level.HIGH, dt.date.min, np.float64(1), "\udce9"])
+ROWS = st.builds(Row, CELLS, CELLS) | st.builds(PrivateRow, st.just(1)) | st.just({"id": 1, "score": 2, "more": 3})
+
+
+@given(st.integers(0, 4), CELLS, st.lists(ROWS, max_size=2))
+def test_a_table_encoded_in_c_is_what_the_general_way_gives(field, cell, inner):
+    cells = [1, 0.5, Level.HIGH, dt.date.max, inner]
+    cells[field : field + 1] = [cell] if field < 4 else [inner]
+    table = [Wide(*cells)]
+    general = Output(Sequence[Wide])
+    if (encoded := rows.encoder(list[Wide])(table)) is not None:
+        assert encoded.decode() == general.result(table).text
+    assert rows.encoder(list[Wide])([Wide(1, 0.5, Level.HIGH, dt.date.max, [Row(1)])])
 
 
 async def test_blocks():

@@ -32,7 +32,7 @@ def to_json(value: Any, name: str, check: Callable[[Any], Any] | None = None) ->
 def to_json_and_text(value: Any, name: str, check: Callable[[Any], Any] | None = None) -> tuple[Any, bytes]:
     """The value as plain data, passed through `check`, and its encoding. Errors call the value `name`."""
     try:
-        data = _convert(value, ())
+        data = value if type(value) in _SCALARS else _convert(value, ())
         if check is not None:
             data = check(data)
         return data, _encode(data)

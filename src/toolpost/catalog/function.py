@@ -4,6 +4,7 @@ import asyncio
 import functools
 import inspect
 from collections.abc import Callable
+from types import CoroutineType
 from typing import TYPE_CHECKING, Any
 
 from ..calls.call import Call
@@ -87,7 +88,7 @@ class Function:
                 value = await self._threads.run(call.exchange.loop, work)
                 if isinstance(value, Result):
                     return value
-            if yielded.kind_of(value) == "awaitable":
+            if type(value) is CoroutineType or yielded.kind_of(value) == "awaitable":
                 value = await value
             if yielded.kind_of(value) in ("async", "file", "iterator"):
                 source, value = value, self.sink(call)

@@ -4,7 +4,7 @@ import functools
 import io
 import math
 import operator
-from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Generator, Iterable, Iterator
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Callable, Generator, Iterable, Iterator
 from enum import Enum
 from typing import IO, TYPE_CHECKING, Any, Literal, get_args, get_origin
 
@@ -14,7 +14,7 @@ from ..protocol.content import Block, Result
 from ..protocol.errors import ServerError
 from ..protocol.json import Object
 from ..secrets import Secret
-from . import hints, schemas
+from . import hints, rows, schemas
 from .adapters import adapt
 from .faults import Misfit
 from .rules import Rule, Rules
@@ -35,6 +35,7 @@ class Output:
     def __init__(self, hint: Any, given_schema: Object | None = None) -> None:
         self.schema: Object | None = None
         self._rule: Rule | Supplied | None = None
+        self._encode_rows: Callable[[Any], bytes | None] | None = None
         self._is_always_data = given_schema is not None
         self.largest = 0 if hint in (None, type(None)) else math.inf
         if given_schema is not None:
@@ -50,12 +51,14 @@ class Output:
             data = [_as_data(member) for member in members if not _is_for_reading(member)]
             if data in ([], [type(None)], [None]) or any(map(_is_unknown, data)):
                 return
-            described = adapt(hint if data == members else functools.reduce(operator.or_, data), output=True).schema
+            hint = hint if data == members else functools.reduce(operator.or_, data)
+            described = adapt(hint, output=True).schema
         except (TypeError, NameError):  # the values may convert all the same, as a base class's often do
             return
         definitions: Object = {}
         schema = schemas.for_checking(schemas.normalize(described, definitions), definitions)
         self._rule = Rules(definitions, repair=False).compile(schema)
+        self._encode_rows = rows.encoder(hint)
         self._is_always_data = data == members
         if self._is_always_data:
             self.schema = schemas.for_output(schema, definitions)
@@ -78,7 +81,8 @@ class Output:
         return self.of_data(value)
 
     def of_data(self, value: Any) -> Result[Any]:
-        return Result.of_json(*to_json_and_text(value, "the result", self._check))
+        encoded = self._encode_rows and self._encode_rows(value)
+        return Result.of_json(encoded or to_json_and_text(value, "the result", self._check)[1])
 
     def _by_hand(self, given: Result[Any]) -> Result[Any]:
         has_data = not given.is_error and (given.structured is not None or self._is_always_data)
@@ -88,7 +92,7 @@ class Output:
 
     def _check(self, data: Any) -> Any:
         try:
-            return data if self._rule is None else self._rule.fit(data)
+            return data if self._rule is None or type(data) in self._rule.plain else self._rule.fit(data)
         except Misfit as misfit:
             raise ServerError(
                 f"The tool ran, but its result does not match its declared type:\n{misfit}",

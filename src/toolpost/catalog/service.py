@@ -13,6 +13,7 @@ from ..calls.masking import masked_result
 from ..calls.questions import InputRequired
 from ..protocol.content import CacheHint, Result
 from ..protocol.json import Object
+from ..protocol.revisions import SERVER_INFO_KEY
 from ..store.signer import Signer
 from ..store.store import Store
 from .changes import Change, Changes
@@ -33,6 +34,7 @@ class Profile(NamedTuple):
 class Service:
     def __init__(self, profile: Profile, lifespan: Lifespan, store: Store) -> None:
         self.profile = profile
+        self.meta = {SERVER_INFO_KEY: profile.info}
         self.lifespan = lifespan
         self.store = store
         self.signer = Signer(store)

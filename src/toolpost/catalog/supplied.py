@@ -25,6 +25,8 @@ _SHARED = ("$schema", "$defs", "definitions")
 class Supplied:
     """A rule, as in `rules.py`, for a supplied schema."""
 
+    plain: frozenset[type] = frozenset()
+
     def __init__(self, schema: Object, option: str, *, repair: bool) -> None:
         self._repair = repair
         try:

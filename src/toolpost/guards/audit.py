@@ -65,7 +65,7 @@ class Audit:
             return await next(call)
         if self._write is None:
             self.open()
-        exchange, redaction, now = call.exchange, Redaction(secrets.known()), dt.datetime.now(dt.UTC)
+        exchange, redaction, now = call.exchange, Redaction(secrets.known()), _now()
         name, arguments = redaction.text(call.name), redaction.data(call.arguments)
         address = exchange.channel.address
         line = Line(now, exchange.id, exchange.call_id, self._server, "", address, call.method, name, arguments)
@@ -94,8 +94,12 @@ class Audit:
         if exchange.cancelled:
             line.outcome = "cancelled"
         if line.error:
-            line.error = redaction.text(secrets.masked(line.error, redaction.spellings()), MAX_ERROR_LENGTH)
+            text = secrets.masked(line.error, redaction.spellings())
+            line.error = redaction.text(text, MAX_ERROR_LENGTH).encode(errors="replace").decode()
         (self._write or self.open())(json.encode(line) + b"\n")
+
+
+_now = functools.partial(dt.datetime.now, dt.UTC)
 
 
 def _outcome(error: BaseException) -> str:

@@ -2,7 +2,6 @@
 
 import functools
 import re
-from itertools import islice
 from typing import Any
 
 from msgspec import Struct
@@ -32,20 +31,27 @@ class Redaction(Struct):
     _room: int = MAX_VALUES
 
     def data(self, value: Any) -> Any:
-        if type(value) is str:
+        kind = type(value)
+        if kind is dict:
+            copy: dict[str, Any] = {}
+            for key, item in value.items():
+                if self._room <= 0:
+                    return {**copy, "...": f"{len(value) - len(copy)} more"}
+                self._room -= 1
+                if _is_sensitive(label := key[:100]):
+                    copy[label] = self._hide(item)
+                else:
+                    copy[label] = item if type(item) is int and not self._known else self.data(item)
+            return copy
+        if kind is list or kind is tuple:
+            shown = value[: self._room // 4]  # leaving room for the arguments that follow
+            self._room -= len(shown)
+            items = [self.data(item) for item in shown]
+            return items if len(items) == len(value) else [*items, f"{len(value) - len(items)} more"]
+        if kind is str:
+            self._room = max(0, self._room - min(len(value), MAX_TEXT_LENGTH) // 50)
             return self.text(value)
-        if type(value) not in (dict, list, tuple):
-            return secrets.MASK if self._known and str(value) in self._known else value
-        room, size = max(self._room, 0), len(value)
-        self._room = room - min(size, room // 2 + 1)
-        if type(value) is not dict:
-            items = [self.data(item) for item in value[: room // 2]]
-            return items if size <= room // 2 else [*items, f"{size - room // 2} more"]
-        copy = {}
-        for key, item in value.items() if size <= room else islice(value.items(), room):
-            label = key[:100]
-            copy[label] = self._hide(item) if _is_sensitive(label) else self.data(item)
-        return copy if size <= room else {**copy, "...": f"{size - room} more"}
+        return secrets.MASK if self._known and str(value) in self._known else value
 
     def text(self, text: str, limit: int = MAX_TEXT_LENGTH) -> str:
         if self._known:
@@ -54,7 +60,7 @@ class Redaction(Struct):
             text = f"{text[:limit]}... ({len(text)} characters)"
         if ":" in text or "=" in text or "：" in text:
             text = re.sub(_ASSIGNMENT, lambda found: (found[1] or found[3]) + self._hide(found[2] or found[4]), text)
-        return text if text.isascii() else text.encode(errors="replace").decode()
+        return text
 
     def spellings(self) -> tuple[str, ...]:
         """Of what was hidden, whole and as a message would quote its start."""

@@ -3,11 +3,14 @@
 import os
 from typing import IO, Any, Generic, Literal, TypeVar
 
+import msgspec
 from msgspec import Struct
 
 from . import json
 
 T = TypeVar("T")
+
+_OPENS_OBJECT = ord("{")
 
 
 class Block(Struct, kw_only=True):
@@ -86,7 +89,10 @@ class Result(Generic[T]):
         meta: Sent as `_meta`, for client programs.
     """
 
-    __slots__ = ("_encoded", "_structured", "cache_hint", "content", "is_error", "meta", "notice_kind", "size")
+    cache_hint = NO_CACHING
+    notice_kind: str | None = None
+    size = 0
+    _encoded: bytes | None = None  # the structured half, until someone asks for it as data
 
     def __init__(
         self,
@@ -96,21 +102,18 @@ class Result(Generic[T]):
         is_error: bool = False,
         meta: dict[str, Any] | None = None,
     ) -> None:
-        self.content: list[Content] = list(content) if isinstance(content, (list, tuple)) else [content]
+        self.content: list[Content] = (
+            [content] if type(content) is str or not isinstance(content, list | tuple) else list(content)
+        )
         self.is_error = is_error
         self.meta = meta
-        self.cache_hint = NO_CACHING
-        self.notice_kind: str | None = None
-        self.size = 0
         self._structured = structured
-        self._encoded: bytes | None = None
 
     @classmethod
-    def of_json(cls, data: Any, encoded: bytes) -> "Result[Any]":
-        """Both halves from plain data and its encoding, which is kept so that it is made only once."""
-        is_object = type(data) is dict
-        result: Result[Any] = Result([encoded.decode()], data if is_object else {"result": data})
-        result._encoded = encoded if is_object else b'{"result":%b}' % encoded
+    def of_json(cls, encoded: bytes) -> "Result[Any]":
+        """Both halves from a value's JSON."""
+        result: Result[Any] = Result(encoded.decode())
+        result._encoded = encoded if encoded[0] == _OPENS_OBJECT else b'{"result":%b}' % encoded
         return result
 
     @classmethod
@@ -122,7 +125,7 @@ class Result(Generic[T]):
 
     @property
     def kind(self) -> str:
-        if self.notice_kind or self._structured is not None:
+        if self.notice_kind or self._encoded or self._structured is not None:
             return self.notice_kind or "data"
         return "text" if all(text_of(part) is not None for part in self.content) else "media"
 
@@ -143,7 +146,8 @@ class Result(Generic[T]):
 
     @property
     def structured(self) -> T | None:
-        self._encoded = None  # whoever holds the data may change it
+        if self._encoded is not None:
+            self.structured = msgspec.json.decode(self._encoded)
         return self._structured
 
     @structured.setter

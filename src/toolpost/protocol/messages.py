@@ -45,6 +45,12 @@ class Invalid(Struct):
     error: ProtocolError
 
 
+class _Reply(Struct, gc=False):
+    jsonrpc: str
+    id: Id | None
+    result: Object
+
+
 Incoming = Request | Response | Invalid
 
 
@@ -68,7 +74,7 @@ def too_large(head: bytes, tail: bytes) -> Invalid:
 
 
 def result(id: Id | None, result: Object) -> bytes:
-    return json.encode({"jsonrpc": "2.0", "id": id, "result": result})
+    return json.encode(_Reply("2.0", id, result))
 
 
 def error(id: Id | None, error: ProtocolError, *, null_id: bool = False) -> bytes:
@@ -98,7 +104,7 @@ def _classify(value: Any) -> Incoming:
     id = value.get("id")
     if "method" not in value and ("result" in value or "error" in value):
         return Response(id if is_id(id) else None, value.get("result"), value.get("error"))
-    if "id" in value and not is_id(id):
+    if type(id) not in (int, str) and "id" in value:
         return _invalid(None, f'"id" must be a string or an integer; got {json.brief(id)}.')
     if value.get("jsonrpc") != "2.0":
         return _invalid(id, 'The message needs "jsonrpc": "2.0".')

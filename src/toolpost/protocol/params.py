@@ -60,7 +60,10 @@ def stated_version(params: Object) -> Any:
 
 def envelope_of(params: Object, handshake: Envelope | None) -> tuple[Envelope, Id | None]:
     """The request's own envelope, or else the one from the handshake; and its progress token."""
-    meta = field(params, "_meta", dict, {})
+    meta = params.get("_meta")
+    if meta is None and handshake is not None:
+        return handshake, None
+    meta = meta if type(meta) is dict else field(params, "_meta", dict, {})
     token = meta.get("progressToken")
     if token is not None and not messages.is_id(token):
         raise ProtocolError(INVALID_PARAMS, '"progressToken" must be a string or an integer.')

@@ -42,10 +42,10 @@ def cache_fields(hint: CacheHint, revision: str) -> Object:
     return {"ttlMs": max(0, int(hint.seconds * 1000)), "cacheScope": "public" if hint.public else "private"}
 
 
-def stamp(body: Object, server_info: Object) -> None:
+def stamp(body: Object, meta: Object) -> None:
     """Add what every stateless result carries."""
     body.setdefault("resultType", "complete")
-    body["_meta"] = {**body.get("_meta", {}), revisions.SERVER_INFO_KEY: server_info}
+    body["_meta"] = body["_meta"] | meta if "_meta" in body else meta
 
 
 def result(method: str, result: Result[Any], revision: str) -> Object:

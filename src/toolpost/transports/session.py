@@ -213,7 +213,7 @@ class Session:
 
     def _reply(self, exchange: Exchange, body: Object) -> None:
         if exchange.revision in revisions.STATELESS:
-            shapes.stamp(body, self._service.profile.info)
+            shapes.stamp(body, self._service.meta)
         self._finish(exchange, messages.result(exchange.id, body), 200)
 
     def _fail(self, exchange: Exchange, error: ProtocolError) -> None:
