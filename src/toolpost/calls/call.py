@@ -22,6 +22,7 @@ class Call(Struct):
         exchange: The request that brought the call.
         state: What the server's lifespan yielded.
         keywords, token: For guards: the function's checked arguments, and what came as `confirm`.
+        is_forwarded: Whether it comes from a server that mounts this one.
     """
 
     method: str
@@ -31,6 +32,7 @@ class Call(Struct):
     state: Any = None
     keywords: Object | None = None
     token: Any = None
+    is_forwarded: bool = False
 
     @property
     def caller(self) -> Caller:

@@ -111,9 +111,9 @@ class Exchange(Struct, eq=False):
         return f"{_PROCESS}{self._serial}"
 
     @property
-    def caller_key(self) -> tuple[str, str]:
+    def caller_key(self) -> tuple[str | None, ...]:
         """For what one caller must not get of another's, even if only a proxy in front can tell them apart."""
-        return self.caller.name, self.headers.get("authorization", "")
+        return self.caller.id, self.caller.user, None if self.caller.source else self.headers.get("authorization")
 
     @property
     def headers(self) -> Mapping[str, str]:

@@ -20,6 +20,7 @@ class Entry(NamedTuple):
         secret_schema: The schema of its arguments, if some are secrets.
         largest: The most bytes that a tool's result can have.
         forget: Empties a resource's cache.
+        scopes: What a caller needs, all of them. None if the author named none.
     """
 
     key: str  # the name, the URI or the URI template
@@ -31,6 +32,8 @@ class Entry(NamedTuple):
     mirrors: Mirrors | None = None
     largest: float = 0
     forget: Callable[[], None] | None = None
+    scopes: tuple[str, ...] | None = None
+    is_job: bool = False
 
 
 class EntryOptions(TypedDict, total=False):
@@ -39,6 +42,7 @@ class EntryOptions(TypedDict, total=False):
     description: str
     icons: Sequence[str | Object]
     meta: Object
+    scopes: Sequence[str]
 
 
 def listing(function: Function, options: EntryOptions, **more: object) -> Object:
@@ -50,6 +54,14 @@ def listing(function: Function, options: EntryOptions, **more: object) -> Object
         icons=icons(options.get("icons", ())),
         _meta=to_json(options.get("meta"), "meta"),
     )
+
+
+def scopes(options: EntryOptions) -> tuple[str, ...] | None:
+    given = options.get("scopes") or ()
+    names = tuple([given] if isinstance(given, str) else given)
+    if not all(re.fullmatch(r"[!#-\[\]-~]+", name) for name in names):
+        raise SetupError("A scope is printable ASCII, with no space, double quote or backslash.")
+    return names or None
 
 
 def icons(given: Sequence[str | Object]) -> list[Object] | None:

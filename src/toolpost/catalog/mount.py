@@ -78,13 +78,13 @@ class Mount:
 
     async def _forward(self, call: Call) -> Result[Any]:
         if not self._prefix:
-            return await self._child.handle(replace(call))
+            return await self._child.handle(replace(call, is_forwarded=True))
         is_completion = call.method == "completion/complete"
         if call.method == "resources/read" or (is_completion and call.arguments["ref"] == "ref/resource"):
             name = re.sub(rf"^({_SCHEME.pattern}){re.escape(self._prefix)}/", r"\1", call.name)
         else:
             name = call.name.removeprefix(f"{self._prefix}_")
-        result = await self._child.handle(replace(call, name=name))
+        result = await self._child.handle(replace(call, name=name, is_forwarded=True))
         result = copy.copy(result)
         result.content = [self._relinked(part) for part in result.content]
         return result

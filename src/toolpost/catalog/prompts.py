@@ -8,7 +8,7 @@ from ..protocol.content import Message, Result
 from ..protocol.json import Object
 from ..protocol.shapes import present
 from .completions import Completions
-from .entry import Entry, EntryOptions, listing
+from .entry import Entry, EntryOptions, listing, scopes
 from .faults import expected
 from .function import Function
 from .output import checked_content
@@ -24,7 +24,14 @@ class Prompt(Function):
             for key, field in schema["properties"].items()
         ]
         listed = listing(self, options, arguments=arguments)
-        self.entry = Entry(listed["name"], listed, self.run, with_secrets(schema), Completions(schema["properties"]))
+        self.entry = Entry(
+            listed["name"],
+            listed,
+            self.run,
+            with_secrets(schema),
+            Completions(schema["properties"]),
+            scopes=scopes(options),
+        )
 
     def finish(self, value: Any, call: Call) -> Result[Any]:
         if isinstance(value, Result):

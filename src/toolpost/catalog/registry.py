@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 
+from ..calls.exchange import current
 from ..protocol import json
 from ..protocol.errors import INVALID_PARAMS, CallerError, ProtocolError, SetupError
 from ..protocol.json import Object
+from .access import may_use
 from .entry import Entry
 from .nearest import suggestion
 from .templates import MAX_URI_LENGTH
@@ -33,7 +35,7 @@ class Registry:
 
     def add_built_in(self, entry: Entry, is_listed: Callable[[], bool]) -> None:
         """Add one that every server has, and that mounting therefore leaves behind."""
-        self._built_in[entry.key] = (entry, is_listed)
+        self._built_in[entry.key] = (entry._replace(scopes=()), is_listed)
 
     def add(self, entry: Entry) -> None:
         if entry.key in self._built_in or self._entries.setdefault(entry.key, entry) is not entry:
@@ -63,7 +65,9 @@ class Registry:
         return self.get(name), arguments
 
     def _unknown(self, key: str) -> str:
-        advice = suggestion(key, list(self._entries), self.noun)
+        exchange = current.get()
+        names = [entry.key for entry in self.entries() if exchange is None or may_use(entry, exchange.caller)]
+        advice = suggestion(key, names, self.noun)
         return f"There is no {self.noun} {json.brief(key, 200)}. {advice}"
 
     def _tell(self, key: str, entry: Entry | None) -> None:

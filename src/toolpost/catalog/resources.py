@@ -10,7 +10,7 @@ from ..protocol.content import NO_CACHING, Audio, CacheHint, EmbeddedResource, I
 from ..protocol.errors import SetupError
 from ..protocol.json import Object
 from .completions import Completions
-from .entry import Entry, EntryOptions, listing
+from .entry import Entry, EntryOptions, listing, scopes
 from .function import Function
 from .output import Output, is_content
 from .secret_arguments import with_secrets
@@ -45,7 +45,15 @@ class Resource(Function):
         annotations = to_json(options.get("annotations"), "annotations")
         address = {"uriTemplate" if template else "uri": uri}
         listed = listing(self, options, **address, mimeType=self._mime_type, annotations=annotations)
-        self.entry = Entry(uri, listed, self.run, None, Completions(self.signature.schema["properties"]), template)
+        self.entry = Entry(
+            uri,
+            listed,
+            self.run,
+            None,
+            Completions(self.signature.schema["properties"]),
+            template,
+            scopes=scopes(options),
+        )
 
     def sink(self, call: Call) -> Pieces:
         return Pieces()

@@ -16,6 +16,7 @@ from ..protocol.json import Object
 from ..protocol.revisions import SERVER_INFO_KEY
 from ..store.signer import Signer
 from ..store.store import Store
+from . import access
 from .changes import Change, Changes
 from .entry import Entry
 from .lifespan import Lifespan
@@ -51,8 +52,8 @@ class Service:
         self._outer: Handler = self.handle
 
     def surround(self, guards: Sequence[Middleware]) -> None:
-        """Set the middleware that runs only when a client talks to this server, as against one that mounts it."""
-        self._outer = compose(guards, self.handle)
+        """Add, outermost, middleware that runs only when a client talks to this server and not through a mount."""
+        self._outer = compose(guards, self._outer)
 
     def use(self, middleware: Middleware, *, last: bool = False) -> None:
         (self._last if last else self._middleware).append(middleware)
@@ -85,10 +86,14 @@ class Service:
     def _route(self, call: Call) -> Awaitable[Result[Any]]:
         if call.method == "completion/complete":
             entry = (self.prompts if call.arguments["ref"] == "ref/prompt" else self.resources).get(call.name)
-            assert entry.completer is not None
-            return entry.completer(call)
-        entry, call.arguments = self.registries[call.method].find(call.name, call.arguments)
-        return entry.handler(call)
+            handler = entry.completer or entry.handler
+        else:
+            entry, call.arguments = self.registries[call.method].find(call.name, call.arguments)
+            handler = entry.handler
+        caller = call.exchange.caller
+        if (entry.scopes or caller.restricted) and not call.is_forwarded:  # the mounting server has checked
+            access.check(entry, caller)
+        return handler(call)
 
     def _list_changed(self, kind: str, key: str, entry: Entry | None) -> None:
         self.changes.publish(Change(kind))

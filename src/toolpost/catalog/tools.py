@@ -9,7 +9,7 @@ from ..loop.threads import MAX_THREADS
 from ..protocol.content import Result
 from ..protocol.json import Object
 from ..protocol.shapes import present
-from .entry import Entry, EntryOptions, checked_name, listing
+from .entry import Entry, EntryOptions, checked_name, listing, scopes
 from .function import Function
 from .mirrored import mirrors
 from .output import Output
@@ -46,6 +46,7 @@ class Tool(Function):
             with_secrets(schema),
             mirrors=mirrors(schema),
             largest=largest,
+            scopes=scopes(options),
         )
 
     def sink(self, call: Call) -> Spool:

@@ -43,6 +43,7 @@ class Line(Struct, gc=False):
     result_bytes: int | None = None
     duration_ms: float = 0
     error: str | None = None
+    user: str | None = None
 
 
 class Audit:
@@ -50,6 +51,7 @@ class Audit:
         given = os.fspath(destination or os.environ.get("TOOLPOST_AUDIT") or "stderr")
         self._server = server
         self._destination = given if given in ("stderr", "off") else Path(given).expanduser().absolute()
+        self.observers: list[Callable[[Exchange, Line], None]] = []
         self._write: Callable[[bytes], None] | None = None
 
     def open(self) -> Callable[[bytes], None]:
@@ -89,6 +91,7 @@ class Audit:
             return
         (line, redaction, start), exchange.line = exchange.line, None
         line.caller, line.duration_ms = exchange.caller.name, int((perf_counter() - start) * 1e6) / 1000
+        line.user = exchange.caller.user
         if error is not None:
             line.outcome, line.error = _outcome(error), str(error) or None
         if exchange.cancelled:
@@ -97,6 +100,8 @@ class Audit:
             text = secrets.masked(line.error, redaction.spellings())
             line.error = redaction.text(text, MAX_ERROR_LENGTH).encode(errors="replace").decode()
         (self._write or self.open())(json.encode(line) + b"\n")
+        for observe in self.observers:
+            observe(exchange, line)
 
 
 _now = functools.partial(dt.datetime.now, dt.UTC)

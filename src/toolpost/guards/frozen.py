@@ -6,14 +6,14 @@ import msgspec
 
 from ..calls.masking import masked_result
 from ..protocol import json
-from ..protocol.content import Audio, CacheHint, EmbeddedResource, Image, ResourceLink, Result, Spilled, Text
+from ..protocol.content import Audio, CacheHint, EmbeddedResource, Image, ResourceLink, Result, Text
 
 _BLOCKS = {cls.__name__: cls for cls in (Audio, EmbeddedResource, Image, ResourceLink, Text)}
 
 
 def freeze(result: Result[Any]) -> bytes:
-    """Without secrets. Empty for a result that is too large to hold in memory."""
-    if any(isinstance(part, Spilled) for part in result.content):
+    """Without secrets. Empty for a result that holds a file."""
+    if not all(isinstance(part, str) or type(part).__name__ in _BLOCKS for part in result.content):
         return b""
     result = masked_result(result)
     content = [part if isinstance(part, str) else [type(part).__name__, part] for part in result.content]

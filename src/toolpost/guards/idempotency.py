@@ -55,7 +55,7 @@ class Idempotency:
                 hint="Give it a value that is unique to this action.",
                 no_effect=True,
             )
-        store, key = exchange.store, record_key(exchange.caller.name, exchange.name, value)
+        store, key = exchange.store, record_key(exchange.caller.id, exchange.name, value)
         claim = Record(digest(call.arguments), f"lease:{unguessable()}")
         subject = f"{json.brief(exchange.name)} with this {self._parameter}"
         while True:

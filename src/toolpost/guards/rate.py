@@ -27,7 +27,7 @@ class RateLimit:
     async def __call__(self, call: Call, next: Handler) -> Result[Any]:
         exchange = call.exchange
         if self not in exchange.charged and call.method != "completion/complete":
-            key = digest(exchange.caller.name, self._server, None if self._server else exchange.name)
+            key = digest(exchange.caller.id, self._server, None if self._server else exchange.name)
             if refused := await exchange.store.spend(f"rate:{key}", list(self._rates)):
                 rate, wait = refused
                 subject = "this server" if self._server else "it"

@@ -66,8 +66,7 @@ class _State(msgspec.Struct, array_like=True):
 
 class _Dialogue:
     def __init__(self, signer: Signer, exchange: Exchange, method: str, name: str, arguments: bytes) -> None:
-        credentials = exchange.headers.get("authorization")
-        self._binding = f"request state:{digest(method, name, json.decode(arguments), credentials)}".encode()
+        self._binding = f"request state:{digest(method, name, json.decode(arguments), exchange.caller_key)}".encode()
         self._signer, self._exchange, self._method, self._name = signer, exchange, method, name
         self._round = 0
         self._offered = dict(field(exchange.params, "inputResponses", dict, {}))

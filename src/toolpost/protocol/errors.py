@@ -11,7 +11,8 @@ RESOURCE_NOT_FOUND = -32002
 HEADER_MISMATCH = -32020
 MISSING_CAPABILITY = -32021
 UNSUPPORTED_VERSION = -32022
-OVERLOADED = 503  # our own, outside the range that JSON-RPC reserves
+FORBIDDEN = 403  # these two are our own, outside the range that JSON-RPC reserves
+OVERLOADED = 503
 
 
 class SetupError(ValueError):

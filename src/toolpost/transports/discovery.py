@@ -4,9 +4,12 @@ import base64
 from typing import Any
 
 from .. import secrets
+from ..calls.caller import Caller
+from ..catalog.access import may_use
 from ..catalog.entry import Entry
 from ..catalog.service import Service
 from ..protocol import revisions, shapes
+from ..protocol.content import CacheHint
 from ..protocol.errors import INVALID_PARAMS, ProtocolError
 from ..protocol.json import Object
 from ..protocol.params import field
@@ -33,7 +36,7 @@ def discovered(service: Service, revision: str) -> Object:
     return {"supportedVersions": revisions.STATELESS, **_offer(service, revision), **hint}
 
 
-def listed(service: Service, method: str, params: Object, revision: str) -> Object:
+def listed(service: Service, method: str, params: Object, revision: str, caller: Caller) -> Object:
     key, registry = {
         "tools/list": ("tools", service.tools),
         "prompts/list": ("prompts", service.prompts),
@@ -41,13 +44,15 @@ def listed(service: Service, method: str, params: Object, revision: str) -> Obje
         "resources/templates/list": ("resourceTemplates", service.resources),
     }[method]
     entries = [entry for entry in registry.listed() if bool(entry.template) == (key == "resourceTemplates")]
+    entries = [entry for entry in entries if may_use(entry, caller)]
     if params.get("cursor") is not None:
         entries = _after(entries, field(params, "cursor", str))
     page = entries[: service.profile.page_size]
     body: Object = {key: [shapes.trimmed(registry.noun, _masked(entry.listing), revision) for entry in page]}
     if len(page) < len(entries):
         body["nextCursor"] = _cursor(page[-1])
-    return body | shapes.cache_fields(service.profile.cache_hint, revision)
+    hint = service.profile.cache_hint
+    return body | shapes.cache_fields(CacheHint(hint.seconds) if caller.source else hint, revision)
 
 
 def _offer(service: Service, revision: str) -> Object:

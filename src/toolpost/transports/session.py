@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 
 from ..calls.call import Call
+from ..calls.caller import Caller
 from ..calls.exchange import Channel, Exchange
 from ..calls.failures import explain
 from ..calls.questions import Interim
@@ -18,6 +19,7 @@ from ..catalog.nearest import suggestion
 from ..catalog.service import Service
 from ..protocol import json, messages, revisions, shapes
 from ..protocol.errors import (
+    FORBIDDEN,
     INTERNAL_ERROR,
     INVALID_REQUEST,
     METHOD_NOT_FOUND,
@@ -129,7 +131,7 @@ class Session:
             if method in _SLOW_METHODS:
                 self.running[request.id] = exchange
                 return self._serve(request, exchange)
-            self._reply(exchange, self._answer(request, envelope))
+            self._reply(exchange, self._answer(request, envelope, channel.caller))
         except ProtocolError as error:
             self._fail(exchange, error)
         return None
@@ -145,7 +147,7 @@ class Session:
         self._refuse(None, ProtocolError(INVALID_REQUEST, problem), channel)
         return None
 
-    def _answer(self, request: Request, envelope: Envelope) -> Object:
+    def _answer(self, request: Request, envelope: Envelope, caller: Caller) -> Object:
         """The result of a method that never waits."""
         params = request.params
         match request.method:
@@ -161,11 +163,11 @@ class Session:
                 self.handshake = msgspec.structs.replace(envelope, log_level=level)
             case "resources/subscribe":
                 subscriptions.check_room(len(self._uris) + 1)
-                self._uris.add(subscriptions.checked_uri(params.get("uri")))
+                self._uris.add(subscriptions.checked_uri(params.get("uri"), self._service, caller))
             case "resources/unsubscribe":
                 self._uris.discard(field(params, "uri", str))
             case method if method != "ping":
-                return discovery.listed(self._service, method, params, envelope.revision)
+                return discovery.listed(self._service, method, params, envelope.revision, caller)
         return {}
 
     async def _serve(self, request: Request, exchange: Exchange) -> None:
@@ -196,7 +198,7 @@ class Session:
             task.uncancel()  # the task may be the transport's, which goes on
 
     async def _listen(self, request: Request, exchange: Exchange) -> Object:
-        kinds, uris, granted = subscriptions.granted(request.params)
+        kinds, uris, granted = subscriptions.granted(request.params, self._service, exchange.caller)
         meta = {revisions.SUBSCRIPTION_KEY: request.id}
         acknowledgement = {"notifications": granted, "_meta": meta}
         send = exchange.channel.send
@@ -218,7 +220,9 @@ class Session:
 
     def _fail(self, exchange: Exchange, error: ProtocolError) -> None:
         status = _STATELESS_STATUS.get(error.code, 200) if exchange.revision in revisions.STATELESS else 200
-        self._finish(exchange, messages.error(exchange.id, error), 503 if error.code == OVERLOADED else status)
+        if error.code == OVERLOADED or (error.code == FORBIDDEN and "requiredScopes" in (error.data or ())):
+            status = error.code
+        self._finish(exchange, messages.error(exchange.id, error), status)
 
     def _finish(self, exchange: Exchange, reply: bytes | None, status: int) -> None:
         if not exchange.finished:

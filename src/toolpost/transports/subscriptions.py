@@ -1,12 +1,16 @@
 """Sends one client the changes that it wants to hear of."""
 
 import asyncio
+import contextlib
 from collections.abc import Callable, Collection
 
+from ..calls.caller import Caller
+from ..catalog import access
 from ..catalog.changes import Change, Changes
+from ..catalog.service import Service
 from ..catalog.templates import MAX_URI_LENGTH
 from ..protocol import messages
-from ..protocol.errors import INVALID_PARAMS, ProtocolError
+from ..protocol.errors import INVALID_PARAMS, CallerError, ProtocolError
 from ..protocol.json import Object
 from ..protocol.params import field
 from ..protocol.shapes import present
@@ -52,7 +56,7 @@ class Subscription:
             self._send(messages.notification(method, present(uri=change.uri, _meta=self._meta)))
 
 
-def granted(params: Object) -> tuple[list[str], set[str], Object]:
+def granted(params: Object, service: Service, caller: Caller) -> tuple[list[str], set[str], Object]:
     """The kinds and URIs that a `subscriptions/listen` asks for, and that filter as it is acknowledged."""
     wanted = field(params, "notifications", dict)
     kinds = [kind for kind in KINDS if field(wanted, f"{kind}ListChanged", bool, False)]
@@ -60,7 +64,7 @@ def granted(params: Object) -> tuple[list[str], set[str], Object]:
     check_room(len(uris))
     return (
         kinds,
-        set(map(checked_uri, uris)),
+        {checked_uri(uri, service, caller) for uri in uris},
         {f"{kind}ListChanged": True for kind in kinds} | present(resourceSubscriptions=uris or None),
     )
 
@@ -70,7 +74,9 @@ def check_room(count: int) -> None:
         raise ProtocolError(INVALID_PARAMS, f"A subscription may cover at most {MAX_URIS} URIs. Drop some.")
 
 
-def checked_uri(uri: object) -> str:
+def checked_uri(uri: object, service: Service, caller: Caller) -> str:
     if not isinstance(uri, str) or len(uri) > MAX_URI_LENGTH:
         raise ProtocolError(INVALID_PARAMS, f"A URI must be a string of at most {MAX_URI_LENGTH} characters.")
+    with contextlib.suppress(CallerError):  # it may come to exist
+        access.check(service.resources.find(uri, {})[0], caller)
     return uri

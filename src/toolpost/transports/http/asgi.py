@@ -3,9 +3,10 @@
 import asyncio
 import functools
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, MutableMapping
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, MutableMapping, Sequence
 from typing import Any
 
+from ...calls.caller import ANONYMOUS
 from ...protocol import messages
 from ...protocol.errors import INVALID_REQUEST, ProtocolError
 from ...protocol.messages import Id
@@ -23,13 +24,16 @@ class HttpRequest:
     """
     Attributes:
         headers: By lower-case name. Repeats are joined, so that no check sees only one of them.
+        challenge: Gives the header that asks for scopes, where there is authentication.
     """
 
-    __slots__ = ("address", "headers", "loop", "receive", "send")
+    __slots__ = ("address", "caller", "challenge", "headers", "loop", "receive", "send")
 
     def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
         self.loop = asyncio.get_running_loop()
         self.receive, self.send = receive, send
+        self.caller = ANONYMOUS
+        self.challenge: Callable[[Sequence[str]], Header] | None = None
         self.address: str = client[0] if (client := scope.get("client")) else ""
         self.headers = dict(map(_decoded, map(tuple, scope["headers"])))
         if len(self.headers) < len(scope["headers"]):

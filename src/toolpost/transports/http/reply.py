@@ -11,11 +11,13 @@ from collections.abc import Callable, Mapping
 
 from msgspec import Struct
 
-from ...calls.caller import ANONYMOUS, Caller
+from ...calls.caller import Caller
 from ...guards.load import RETRY_SECONDS
 from ...loop.alarms import alarms
+from ...protocol import json
+from ...protocol.errors import FORBIDDEN, OVERLOADED
 from ..session import Work
-from .asgi import HttpRequest, Refusal, respond, until_disconnect
+from .asgi import Header, HttpRequest, Refusal, respond, until_disconnect
 from .events import KEEP_ALIVE_SECONDS, Stream, Streams
 
 SLOW_SECONDS = 0.05
@@ -52,7 +54,7 @@ class Reply(Struct, eq=False):
     @classmethod
     def to(cls, request: HttpRequest) -> "Reply":
         takes_json, takes_stream = accepted(request.headers.get("accept", ""))
-        return cls(request, request.headers, request.address, ANONYMOUS, takes_json, takes_stream)
+        return cls(request, request.headers, request.address, request.caller, takes_json, takes_stream)
 
     def send(self, message: bytes) -> bool:
         if not self._takes_stream or self._outcome is not None:
@@ -110,6 +112,11 @@ class Reply(Struct, eq=False):
             await self.resumable.streams.play(self.resumable.session_id, self._open_stream(), self._request.send)
         else:
             await self._open_stream().play(self._request.send)
+
+    def _headers_for(self, status: int, reply: bytes | None) -> list[Header]:
+        if status == FORBIDDEN and reply and self._request.challenge:
+            return [self._request.challenge(json.decode(reply)["error"]["data"]["requiredScopes"])]
+        return _RETRY if status == OVERLOADED else []
 
     def _open_stream(self) -> Stream:
         if self._stream is None:
