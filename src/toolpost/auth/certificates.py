@@ -1,0 +1,39 @@
+"""Takes the caller from a client certificate, which TLS has verified here or at a proxy."""
+
+import functools
+import ipaddress
+from collections.abc import Iterable, Mapping
+
+from ..calls.caller import Caller
+from ..protocol.errors import SetupError
+from .denied import Denied
+from .identity import Identity
+
+
+class Certificates:
+    def __init__(self, proxies: Iterable[str], header: str) -> None:
+        try:
+            self._proxies = [ipaddress.ip_network(proxy) for proxy in proxies]
+        except ValueError as error:
+            raise SetupError(f"A trusted proxy is an address or a network, such as 10.0.0.0/24: {error}.") from None
+        self._header = header.lower()
+        self._is_proxy = functools.lru_cache(maxsize=256)(self._is_listed)
+
+    def check(self, headers: Mapping[str, str], address: str, subject: str | None) -> Identity | None:
+        """None if there is no certificate. A proxy's own never counts, or all behind it would pass as the proxy."""
+        if self._is_proxy(address):
+            subject = headers.get(self._header)
+        elif self._header in headers and not subject:
+            reason = f"it sent {self._header}, but is not a trusted proxy"
+            raise Denied(401, "A certificate's subject is only taken from a trusted proxy.", reason=reason)
+        if not subject or "=" not in subject:  # some proxies write "(null)" or "-" for none
+            return None
+        return Identity(Caller(subject, claims={"subject": subject}, source="certificate"))
+
+    def _is_listed(self, address: str) -> bool:
+        try:
+            ip = ipaddress.ip_address(address)
+        except ValueError:
+            return False
+        ip = getattr(ip, "ipv4_mapped", None) or ip
+        return any(ip in network for network in self._proxies)

@@ -1,0 +1,143 @@
+"""Turns a request's credentials into a caller, and tells a client how to get some."""
+
+import hmac
+import re
+import time
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from urllib.parse import quote
+
+from ..calls.caller import Caller
+from ..protocol.errors import SetupError
+from ..protocol.json import Object
+from ..protocol.shapes import present
+from ..store.store import Store
+from . import environment
+from .agents import Agents
+from .certificates import Certificates
+from .denied import Denied, bad_token, log
+from .environment import is_switched_off
+from .identity import Identity
+from .options import Auth, AuthOption, several
+from .roles import Roles
+from .tokens import Tokens, digest
+from .urls import metadata_url
+from .verifier import Verifier
+
+__all__ = ["Denied", "Gate", "gate_for", "is_switched_off", "metadata_url"]
+
+MAX_REMEMBERED = 10_000
+
+_OWNER = Caller("token", frozenset({"*"}), source="environment")  # whoever holds TOOLPOST_TOKEN
+_BEARER = re.compile(r"bearer +([!-~]+)", re.IGNORECASE | re.ASCII)
+_SCOPE = re.compile(r"[!#-\[\]-~]+")
+_PUBLIC_URL = re.compile(r"https?://[^\s/?#@]+[^\s?#]*")
+
+
+def gate_for(option: AuthOption, store: Store) -> "Gate | None":
+    """What the option and the environment ask for, or None if that is no authentication. Raises SetupError."""
+    auth = environment.merged(option)
+    return Gate(auth, environment.shared_token(), store) if auth else None
+
+
+class Gate:
+    def __init__(self, auth: Auth, shared_token: str | None, store: Store) -> None:
+        if auth.public_url is not None and not _PUBLIC_URL.fullmatch(auth.public_url):
+            raise SetupError("The public URL is the endpoint's own, such as https://mcp.example.com/mcp.")
+        self.public_url = auth.public_url
+        self._jwt = auth.jwt
+        self._shared_digest = digest(shared_token) if shared_token else None
+        self._token_checks: list[Callable[[str], Awaitable[Identity | None]]] = []
+        if auth.tokens:
+            self._token_checks.append(Tokens(store).check)
+        if auth.jwt:
+            from .jwts import Jwts
+
+            self._token_checks.append(Jwts(auth.jwt, auth.public_url).check)
+        self._verifier = Verifier(auth.verify) if auth.verify else None
+        self._certificates = Certificates(auth.trusted_proxies, auth.certificate_header) if auth.certificates else None
+        self._roles = None if auth.roles is None else Roles(auth.roles)
+        self._agents = Agents(auth.agents, auth.user_header)
+        self._remembered: dict[str, tuple[Caller, float]] = {}  # by Authorization header, oldest first
+
+    async def identify(self, headers: Mapping[str, str], address: str, certificate: str | None) -> Caller:
+        """Who sent a request. Raises Denied.
+
+        Args:
+            headers: By lower-case name.
+            address: The peer's own, never one from a header.
+            certificate: The subject of the peer's certificate, if TLS has verified one.
+        """
+        try:
+            known = self._remembered.get(headers.get("authorization", ""))
+            caller = known[0] if known and time.time() < known[1] else await self._admit(headers, address, certificate)
+            user = headers.get(self._agents.header)
+            return caller if user is None else self._agents.acting_for(caller, user)
+        except Denied as denied:
+            if denied.reason:
+                log.warning("Refused a request from %s: %s.", address or "an unknown address", denied.reason)
+            raise
+
+    def challenge(self, resource_url: str, error: str | None = None, scopes: Iterable[str] = ()) -> str:
+        """The value of WWW-Authenticate."""
+        fields = present(
+            error=error,
+            scope=" ".join(self._to_ask_for(scopes)) or None,
+            resource_metadata=quote(metadata_url(resource_url), safe="%/:[]@!$&'()*+,;=") if self._jwt else None,
+        )
+        return "Bearer " + ", ".join(f'{name}="{value}"' for name, value in (fields or {"realm": "mcp"}).items())
+
+    def metadata(self, resource_url: str) -> Object | None:
+        """The document of RFC 9728, if there is an issuer to send clients to."""
+        if self._jwt is None:
+            return None
+        return present(
+            resource=resource_url,
+            authorization_servers=[self._jwt.issuer],
+            scopes_supported=self._to_ask_for(()) or None,
+            bearer_methods_supported=["header"],
+        )
+
+    def _to_ask_for(self, needed: Iterable[str]) -> list[str]:
+        scopes = several(needed) or several(self._jwt.scopes if self._jwt else ())
+        return [scope for scope in scopes if _SCOPE.fullmatch(scope) and scope != "offline_access"]
+
+    async def _admit(self, headers: Mapping[str, str], address: str, certificate: str | None) -> Caller:
+        caller, groups, until = await self._prove(headers, address, certificate)
+        if self._roles and caller is not _OWNER:
+            caller = self._roles.apply(caller, groups)
+        if until:
+            self._remembered.pop(headers["authorization"], None)
+            self._remembered[headers["authorization"]] = caller, until
+            if len(self._remembered) > MAX_REMEMBERED:
+                del self._remembered[next(iter(self._remembered))]
+        return caller
+
+    async def _prove(self, headers: Mapping[str, str], address: str, certificate: str | None) -> Identity:
+        """A token comes before a certificate, and a bad one is not made good by it."""
+        token = _bearer_token(headers.get("authorization", ""))
+        if token and (identity := await self._check_token(token)):
+            return identity
+        if self._verifier and (identity := await self._verifier.check(token, headers)):
+            return identity
+        if token:
+            raise bad_token("its token is none that this server accepts")
+        if self._certificates and (identity := self._certificates.check(headers, address, certificate)):
+            return identity
+        or_certificate = ", or a client certificate" if self._certificates else ""
+        raise Denied(401, f'This server needs credentials. Send "Authorization: Bearer TOKEN"{or_certificate}.')
+
+    async def _check_token(self, token: str) -> Identity | None:
+        if self._shared_digest and hmac.compare_digest(self._shared_digest, digest(token)):
+            return Identity(_OWNER)
+        for check in self._token_checks:
+            if identity := await check(token):
+                return identity
+        return None
+
+
+def _bearer_token(header: str) -> str | None:
+    if match := _BEARER.fullmatch(header):
+        return match[1]
+    if header.lower().partition(" ")[0] == "bearer":
+        raise Denied(400, 'Send one Authorization header, of the form "Bearer TOKEN".', "invalid_request")
+    return None

@@ -1,0 +1,90 @@
+"""Checks an issuer's access tokens."""
+
+import re
+import time
+
+import jwt
+
+from ..calls.caller import Caller
+from ..protocol import json
+from ..protocol.errors import SetupError
+from ..protocol.json import Object
+from .denied import bad_token
+from .identity import Identity, strings_at
+from .issuer import FRESH_SECONDS, Issuer
+from .options import Jwt, several
+from .urls import is_confidential
+
+ALGORITHMS = ("RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA")
+CLOCK_SKEW_SECONDS = 60  # by which a token may be early; never late
+
+
+class Jwts:
+    def __init__(self, options: Jwt, public_url: str | None) -> None:
+        for url in (options.issuer, options.jwks_url or options.issuer):
+            if not is_confidential(url):
+                raise SetupError(f"An issuer and its keys need an https URL, or one on loopback, not {url!r}.")
+        self._audiences = several(options.audience or public_url or ())
+        if not self._audiences:
+            raise SetupError(
+                "JWTs need an audience, or one meant for any other service would do. Give Jwt an audience, "
+                "or set TOOLPOST_JWT_AUDIENCE or TOOLPOST_PUBLIC_URL."
+            )
+        self._options = options
+        self._issuer = Issuer(options)
+
+    async def check(self, token: str) -> Identity | None:
+        """None if it does not have the form of a JWT."""
+        if token.count(".") != 2:
+            return None
+        try:
+            claims = await self._verified_claims(token)
+            expiry = float(claims["exp"])
+        except (jwt.PyJWTError, ValueError, TypeError, OverflowError, RecursionError) as error:
+            raise bad_token(self._explain(token, error)) from None
+        if expiry <= time.time():
+            raise bad_token("it has expired")
+        name = claims.get(self._options.name_claim)
+        if not (name and isinstance(name, str)):
+            raise bad_token(f'it has no "{self._options.name_claim}" claim to name the caller')
+        caller = Caller(name, _scopes(claims), claims, source="jwt")
+        until = min(expiry, time.time() + FRESH_SECONDS)  # its key may be withdrawn
+        return Identity(caller, strings_at(claims, self._options.groups_claim), until)
+
+    async def _verified_claims(self, token: str) -> Object:
+        header = jwt.get_unverified_header(token)
+        algorithm = header.get("alg")
+        if algorithm not in ALGORITHMS:
+            raise bad_token(f"its algorithm is {json.brief(algorithm)}, and only public-key ones are accepted")
+        key = await self._issuer.key(header.get("kid"))
+        if key.get("alg", algorithm) != algorithm:
+            raise bad_token(f"its algorithm is {algorithm}, and its key is for {json.brief(key['alg'])}")
+        return jwt.decode(
+            token,
+            jwt.PyJWK(key, algorithm),
+            ALGORITHMS,
+            issuer=[self._options.issuer],
+            audience=self._audiences,
+            leeway=CLOCK_SKEW_SECONDS,
+            options={"require": ["iss", "aud", "exp"]},
+        )
+
+    def _explain(self, token: str, error: Exception) -> str:
+        def differs(claim: str, *wanted: str) -> str:
+            found = jwt.decode(token, options={"verify_signature": False})[claim]
+            return f'its "{claim}" is {json.brief(found, 200)}, not {" or ".join(wanted)}'
+
+        match error:
+            case jwt.ExpiredSignatureError():
+                return "it has expired"
+            case jwt.InvalidAudienceError():
+                return differs("aud", *self._audiences)
+            case jwt.InvalidIssuerError():
+                return differs("iss", self._options.issuer)
+        return f"it is not a valid JWT: {json.brief(str(error), 200)}"
+
+
+def _scopes(claims: Object) -> frozenset[str]:
+    """Escaped, since a caller's scopes are patterns and a client can often ask its issuer for any scope."""
+    names = " ".join([*strings_at(claims, "scope"), *strings_at(claims, "scp")]).split()
+    return frozenset(re.sub(r"[*?[]", r"[\g<0>]", name) for name in names)

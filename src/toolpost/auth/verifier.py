@@ -1,0 +1,63 @@
+"""Asks the author's own function who is calling."""
+
+import asyncio
+import inspect
+from collections.abc import Mapping
+from types import MappingProxyType
+
+from msgspec.structs import replace
+
+from .. import secrets
+from ..calls.caller import Caller
+from ..loop.threads import ThreadPool
+from ..protocol.errors import SetupError
+from .denied import Denied, log, unavailable
+from .identity import Identity, strings_at
+from .options import Verify, several
+
+SECONDS = 10
+
+
+class Verifier:
+    def __init__(self, function: Verify) -> None:
+        try:
+            signature = inspect.signature(function)
+            signature.bind("token")
+        except TypeError:
+            raise SetupError("The function that verifies callers takes one argument: token, or headers.") from None
+        self._function = function
+        self._takes_headers = next(iter(signature.parameters)) == "headers"
+        self._threads = None if inspect.iscoroutinefunction(function) else ThreadPool("verify")
+
+    async def check(self, token: str | None, headers: Mapping[str, str]) -> Identity | None:
+        """None if the function does not know the caller."""
+        argument = MappingProxyType(headers) if self._takes_headers else token
+        if argument is None:
+            return None
+        try:
+            async with asyncio.timeout(SECONDS):
+                return _identity(await self._ask(argument))
+        except Denied:
+            raise
+        except Exception:
+            hidden = secrets.keep_for_call(headers.values() if token is None else [token])
+            log.exception("The function that verifies callers failed.")
+            secrets.forget(hidden)
+            raise unavailable("the function that verifies callers failed") from None
+
+    async def _ask(self, argument: object) -> object:
+        if self._threads:
+            answer = await self._threads.run(asyncio.get_running_loop(), lambda: self._function(argument))
+        else:
+            answer = self._function(argument)
+        return await answer if inspect.isawaitable(answer) else answer
+
+
+def _identity(answer: object) -> Identity | None:
+    if not answer:
+        return None
+    caller = Caller(answer) if isinstance(answer, str) else answer
+    if not isinstance(caller, Caller):
+        raise TypeError(f"It must return a Caller, a name or None, not {type(answer).__name__}.")
+    caller = replace(caller, scopes=frozenset(several(caller.scopes)), source="verify")
+    return Identity(caller, strings_at(caller.claims, "groups"))
