@@ -16,14 +16,25 @@ from .server import Server
 
 if TYPE_CHECKING:
     from . import kits
+    from .auth import Auth, Jwt, Role
     from .client import connect
+    from .guards.downloads import Download
     from .settings import Settings
     from .upstream import Upstream
 else:
+    _LAZY = {
+        "Auth": ".auth",
+        "Download": ".guards.downloads",
+        "Jwt": ".auth",
+        "Role": ".auth",
+        "Settings": ".settings",
+        "Upstream": ".upstream",
+        "connect": ".client",
+    }
 
     def __getattr__(name: str) -> Any:
         """Load on first use what a plain server does not need."""
-        if module := {"connect": ".client", "Settings": ".settings", "Upstream": ".upstream"}.get(name):
+        if module := _LAZY.get(name):
             return getattr(importlib.import_module(module, __name__), name)
         if name == "kits":
             return importlib.import_module(".kits", __name__)
@@ -34,20 +45,24 @@ __all__ = [
     "Answer",
     "Ask",
     "Audio",
+    "Auth",
     "CacheHint",
     "Call",
     "Caller",
     "CallerError",
     "Context",
     "DependencyError",
+    "Download",
     "EmbeddedResource",
     "Header",
     "Image",
     "InputRequired",
+    "Jwt",
     "Message",
     "ProtocolError",
     "ResourceLink",
     "Result",
+    "Role",
     "Roots",
     "Sample",
     "Secret",

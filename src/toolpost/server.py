@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, Unpack, overload
@@ -20,6 +21,7 @@ from .catalog.nearest import suggestion
 from .catalog.prompts import Prompt
 from .catalog.service import Profile, Service
 from .guards.audit import Audit
+from .guards.deadline import DEFAULT_SECONDS
 from .guards.idempotency import record_key
 from .guards.stack import GuardedResourceOptions, GuardedToolOptions, guard_server, guarded_resource, guarded_tool
 from .protocol.content import NO_CACHING, CacheHint, Result
@@ -29,7 +31,9 @@ from .protocol.shapes import present
 from .store.store import Store
 
 if TYPE_CHECKING:
+    from .auth.options import AuthOption
     from .transports.http.app import HttpApp
+    from .transports.http.route import Route
 
 F = TypeVar("F", bound=Callable[..., Any])
 M = TypeVar("M", bound=Middleware)
@@ -44,6 +48,8 @@ class Server:
         instructions: Advice for the model on using the server as a whole.
         lifespan: A context manager function or generator, sync or async, that may take the server. It runs
             around serving, and what it yields is `ctx.state`.
+        auth: Who may call over HTTP: an `Auth`, a `Jwt` or a function, added to what the environment asks for.
+            False lets anyone in, even from beyond loopback.
         store: The SQLite file for shared state. By default `TOOLPOST_STORE`, or one in the user's state folder.
         timeout: Seconds that a call may take; 55 unless this or a mounting server says otherwise.
         max_result_bytes: The budget for each half of a result; likewise 48,000.
@@ -61,6 +67,7 @@ class Server:
         version: str = "0.0.0",
         instructions: str | None = None,
         lifespan: Callable[..., Any] | None = None,
+        auth: "AuthOption" = None,
         store: str | os.PathLike[str] | None = None,
         timeout: float | None = None,
         max_result_bytes: int | None = None,
@@ -80,6 +87,11 @@ class Server:
         profile = Profile({"name": name, "version": str(version), **shown}, instructions, page_size, cache_hint)
         self._service = Service(profile, Lifespan(lifespan, self), Store(name, store))
         self._audit = Audit(name, audit)
+        self._auth = auth
+        self._routes: list[Route] = []
+        self._timeouts = {timeout or DEFAULT_SECONDS}
+        self._mounted: list[Server] = []
+        self._is_traced = False
         guard_server(self._service, self._audit, timeout, max_result_bytes, rate_limit)
 
     def __repr__(self) -> str:
@@ -122,9 +134,22 @@ class Server:
 
         return add
 
+    def route(
+        self, path: str, methods: Sequence[str] = ("GET",), *, public: bool = False, scopes: Sequence[str] = ()
+    ) -> Callable[[F], F]:
+        """Decorator: serve a Starlette endpoint over HTTP, to the callers of `/mcp` unless it is public."""
+        from .transports.http.route import Route
+
+        def add(function: F) -> F:
+            self._routes.append(Route(path, function, methods, public, scopes))
+            return function
+
+        return add
+
     def add_tool(self, function: F, /, **options: Unpack[GuardedToolOptions]) -> F:
         _check_options(options, GuardedToolOptions)
-        self._service.tools.add(guarded_tool(function, options))
+        self._service.tools.add(guarded_tool(_with_downloads(function), options))
+        self._timeouts.add(options.get("timeout") or 0)
         return function
 
     def add_prompt(self, function: F, /, **options: Unpack[EntryOptions]) -> F:
@@ -135,6 +160,7 @@ class Server:
     def add_resource(self, uri: str, function: F, /, **options: Unpack[GuardedResourceOptions]) -> F:
         _check_options(options, GuardedResourceOptions)
         self._service.resources.add(guarded_resource(uri, function, options))
+        self._timeouts.add(options.get("timeout") or 0)
         return function
 
     def remove_tool(self, name: str) -> None:
@@ -165,6 +191,7 @@ class Server:
     def mount(self, other: "Server", prefix: str | None = None) -> None:
         """Serve all that `other` has or later gets, through its own middleware and lifespan."""
         Mount(self._service, other._service, prefix).attach()
+        self._mounted.append(other)
 
     async def call(self, name: str, arguments: Mapping[str, Any] | None = None) -> Result[Any]:
         """Call a tool as a client would, through the middleware. A failure is raised."""
@@ -177,12 +204,19 @@ class Server:
             error.no_effect = error.no_effect and current.get() is None  # a tool that calls may have had its own
             raise
 
-    def http_app(self, *, allowed_hosts: Iterable[str] = (), allowed_origins: Iterable[str] = ()) -> "HttpApp":
-        """An ASGI application that serves `/mcp`, to loopback hosts and origins and to those listed."""
-        from .transports.http.app import HttpApp
+    def http_app(
+        self, *, allowed_hosts: Iterable[str] = (), allowed_origins: Iterable[str] = (), sse: bool = False
+    ) -> "HttpApp":
+        """An ASGI application that serves `/mcp`, to loopback hosts and origins and to those listed.
 
-        self._audit.open()
-        return HttpApp(self._service, allowed_hosts, allowed_origins)
+        With `sse`, it also serves the old HTTP+SSE transport at `/sse`.
+        """
+        from .transports.http.app import HttpApp
+        from .transports.http.entrance import Entrance
+
+        self._prepare()
+        entrance = Entrance(self._auth, self._service.store, allowed_hosts, allowed_origins)
+        return HttpApp(self._service, self._audit, entrance, self._routes, sse)
 
     def run(
         self,
@@ -192,20 +226,57 @@ class Server:
         port: int = 8000,
         allowed_hosts: Iterable[str] = (),
         allowed_origins: Iterable[str] = (),
+        sse: bool = False,
+        workers: int = 1,
+        tls_cert: str | os.PathLike[str] | None = None,
+        tls_key: str | os.PathLike[str] | None = None,
+        tls_client_ca: str | os.PathLike[str] | None = None,
     ) -> None:
-        """Serve until input ends or the process is told to stop. Child processes are then stopped too."""
+        """Serve until input ends or the process is told to stop. Child processes are then stopped too.
+
+        The options are for HTTP. With several `workers`, each runs this program again, up to this call.
+        """
         if transport == "stdio":
             from .transports import stdio
 
-            self._audit.open()
+            self._prepare()
             stdio.run(self._service)
         elif transport == "http":
-            from .transports.http import listener
+            from .transports.http import listener, tls
 
-            app = self.http_app(allowed_hosts=allowed_hosts, allowed_origins=allowed_origins)
-            listener.run(app, self.name, host, port)
+            app = self.http_app(allowed_hosts=allowed_hosts, allowed_origins=allowed_origins, sse=sse)
+            context = tls.context(tls_cert, tls_key, tls_client_ca)
+            listener.run(app, host, port, workers, context, self._longest_timeout())
         else:
             raise SetupError(f'There is no transport "{transport}". Use "stdio" or "http".')
+
+    def _prepare(self) -> None:
+        self._audit.open()
+        if not self._is_traced and _is_tracing_configured():
+            from .guards import tracing
+
+            tracing.export_as(self.name)
+            self._service.surround([tracing.Tracing(self._service)])
+            self._is_traced = True
+
+    def _longest_timeout(self) -> float:
+        return max([*self._timeouts, *(other._longest_timeout() for other in self._mounted)])
+
+
+def _is_tracing_configured() -> bool:
+    endpoint = os.environ.get("OTEL_EXPORTER_OTLP_ENDPOINT") or os.environ.get("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
+    return "opentelemetry.sdk.trace" in sys.modules or (
+        bool(endpoint) and os.environ.get("OTEL_TRACES_EXPORTER") != "none"
+    )
+
+
+def _with_downloads(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Only a tool whose return hint names `Download` pays for the search of its results."""
+    if "Download" not in str(getattr(function, "__annotations__", {}).get("return")):
+        return function
+    from .guards import downloads
+
+    return downloads.linking(function)
 
 
 def _decorate(add: Callable[..., Any], first: Any, options: dict[str, Any]) -> Any:

@@ -1,6 +1,7 @@
 import os
 import re
 import shlex
+from typing import Any
 
 import click
 
@@ -8,6 +9,16 @@ from toolpost import Server, SetupError
 from toolpost.cli.verb import Verb
 from toolpost.targets import Target
 from toolpost.transports import streams
+
+_VARIABLES = {  # the options that stand for one; the rest are `run`'s
+    "agent": "TOOLPOST_AGENTS",
+    "auth": "TOOLPOST_AUTH",
+    "jwt_audience": "TOOLPOST_JWT_AUDIENCE",
+    "jwt_issuer": "TOOLPOST_JWT_ISSUER",
+    "public_url": "TOOLPOST_PUBLIC_URL",
+    "roles": "TOOLPOST_ROLES",
+    "trusted_proxy": "TOOLPOST_TRUSTED_PROXIES",
+}
 
 
 def parse_address(text: str) -> tuple[str, int]:
@@ -25,23 +36,49 @@ def parse_address(text: str) -> tuple[str, int]:
     metavar="[HOST:]PORT",
     help="Serve HTTP at /mcp instead of stdio. Port 0 picks a free one.",
 )
-@click.option("--allow-host", "hosts", multiple=True, metavar="HOST", help="Also accept this Host header.")
-@click.option("--allow-origin", "origins", multiple=True, metavar="ORIGIN", help="Also accept this Origin.")
-def command(target: Target, address: tuple[str, int] | None, hosts: tuple[str, ...], origins: tuple[str, ...]) -> None:
+@click.option("--workers", type=click.IntRange(min=1), metavar="N", help="Serve from this many processes.")
+@click.option("--allow-host", "allowed_hosts", multiple=True, metavar="HOST", help="Also accept this Host header.")
+@click.option("--allow-origin", "allowed_origins", multiple=True, metavar="ORIGIN", help="Also accept this Origin.")
+@click.option("--public-url", metavar="URL", help="The endpoint's URL as clients know it.")
+@click.option("--trusted-proxy", multiple=True, metavar="NETWORK", help="Believe the headers that this proxy adds.")
+@click.option(
+    "--auth",
+    multiple=True,
+    metavar="tokens|certificates|none",
+    help="Require named tokens or client certificates, or let anyone in.",
+)
+@click.option("--jwt-issuer", metavar="URL", help="Accept this issuer's access tokens.")
+@click.option("--jwt-audience", multiple=True, metavar="AUDIENCE", help="What they are for; by default the public URL.")
+@click.option("--roles", metavar="FILE", help="Grant only the scopes of the roles in this file.")
+@click.option("--agent", multiple=True, metavar="CALLER", help="Let this caller name its end user.")
+@click.option("--tls-cert", metavar="FILE", help="Serve HTTPS with this certificate chain.")
+@click.option("--tls-key", metavar="FILE", help="Its private key, if that is in another file.")
+@click.option("--tls-client-ca", metavar="FILE", help="Verify client certificates against these authorities.")
+@click.option("--sse", is_flag=True, help="Also serve the old HTTP+SSE transport, at /sse.")
+def command(target: Target, address: tuple[str, int] | None, **options: Any) -> None:
     """Serve a Python file, a module or a folder.
 
     \b
     Examples:
       toolpost serve server.py
       toolpost serve ./docs --http 8000 --exclude 'drafts/**'
+      toolpost serve server.py --http 0.0.0.0:8000 --auth tokens --workers 4
     """
+    given = {name: value for name, value in options.items() if value not in (None, False, ())}
     if address:
-        host, port = address
-        _load(target).run("http", host=host, port=port, allowed_hosts=hosts, allowed_origins=origins)
-    elif hosts or origins:
-        raise click.UsageError("--allow-host and --allow-origin need --http.")
+        _serve_http(target, *address, given)
+    elif given:
+        flag = next(param.opts[0] for param in command.params if param.name in given)
+        raise click.UsageError(f"{flag} needs --http.")
     else:
         _serve_stdio(target)
+
+
+def _serve_http(target: Target, host: str, port: int, options: dict[str, Any]) -> None:
+    for name in options.keys() & _VARIABLES.keys():
+        value = options.pop(name)
+        os.environ[_VARIABLES[name]] = value if isinstance(value, str) else ",".join(value)
+    _load(target).run("http", host=host, port=port, **options)
 
 
 def _serve_stdio(target: Target) -> None:

@@ -1,9 +1,11 @@
-"""uvicorn's connection, made to send a response's head and body in one system call instead of two."""
+"""uvicorn's connection, made to name the client's certificate and to send a response in one system call, not two."""
 
 import asyncio
 from typing import Any
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+from . import tls
 
 _JSON_FOLLOWS = b"content-type: application/json\r\n\r\n"  # as `asgi.respond` ends a head that has a body
 
@@ -12,6 +14,8 @@ class Connection(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self.transport = _Joining(transport)  # type: ignore[assignment]
+        if subject := tls.client_subject(transport):
+            self.app_state = self.app_state | {tls.SUBJECT_KEY: subject}
 
 
 class _Joining:

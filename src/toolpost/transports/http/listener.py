@@ -1,36 +1,53 @@
-"""Serves the application on a loopback port, with uvicorn."""
+"""Serves the application on a port, with uvicorn."""
 
-import contextlib
+import math
 import socket
+import ssl
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable
 
 import uvicorn
 
+from ...auth.urls import is_loopback
 from ...logs import stderr
 from ...protocol.errors import SetupError
 from .. import process
-from .app import PATH, HttpApp
+from .app import HttpApp
 from .connection import Connection
-from .origins import is_loopback
+from .draining import DrainingServer
+from .paths import ENDPOINT
+from .workers import Supervisor, Worker
 
-GRACE_SECONDS = 5
+GRACE_SECONDS = 5  # beyond the longest deadline, for the last replies to leave
 KEEP_ALIVE_SECONDS = 75  # longer than clients and proxies keep an idle connection, so that they close first
 
 
-def run(app: HttpApp, name: str, host: str, port: int) -> None:
-    with _listen(host, port) as listener:
+def run(app: HttpApp, host: str, port: int, workers: int, tls: ssl.SSLContext | None, deadline: float) -> None:
+    """Serve until told to stop. `deadline` is the longest that a call may then still take."""
+    if workers < 1:
+        raise SetupError("workers must be at least 1.")
+    if tls and tls.verify_mode != ssl.CERT_NONE and app.entrance.gate is None:
+        raise SetupError(
+            "Client certificates would be asked for and never required. "
+            "Pass --auth certificates, or set TOOLPOST_AUTH=certificates."
+        )
+    host = host.strip("[]")
+    if not is_loopback(host):
+        app.entrance.open_to_network(host)
+    worker = Worker.of_this_process()
+    with worker.listener if worker else _listen(host, port) as listener:
         stderr.redirect("stderr")
-        process.run(_serve(app, name, listener))
+        server, url = DrainingServer(_config(app, tls, deadline), app.drain), _url(listener, tls)
+        if worker:
+            app.metrics.share_in(worker.folder)
+            process.run(_serve(app, server, listener, lambda: worker.report(server.stop)))
+        elif workers > 1:
+            process.run(Supervisor(listener, workers).run(lambda: _announce(app.name, url)))
+        else:
+            process.run(_serve(app, server, listener, lambda: _announce(app.name, url)))
 
 
 def _listen(host: str, port: int) -> socket.socket:
-    host = host.strip("[]")
-    if not is_loopback(host):
-        raise SetupError(
-            f'"{host}" would open this server to the network with no authentication. Listen on 127.0.0.1, '
-            "behind a proxy that authenticates callers."
-        )
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, OverflowError) as error:
@@ -38,8 +55,8 @@ def _listen(host: str, port: int) -> socket.socket:
         raise SetupError(f"Cannot listen on {host}:{port}: {reason}. Choose another port.") from None
 
 
-async def _serve(app: HttpApp, name: str, listener: socket.socket) -> None:
-    config = uvicorn.Config(
+def _config(app: HttpApp, tls: ssl.SSLContext | None, deadline: float) -> uvicorn.Config:
+    return uvicorn.Config(
         app,
         http=Connection,
         lifespan="off",
@@ -48,30 +65,25 @@ async def _serve(app: HttpApp, name: str, listener: socket.socket) -> None:
         access_log=False,
         proxy_headers=False,
         server_header=False,
+        ssl_context_factory=(lambda config, default: tls) if tls else None,
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
-        timeout_graceful_shutdown=GRACE_SECONDS,
+        timeout_graceful_shutdown=math.ceil(deadline) + GRACE_SECONDS if deadline < math.inf else None,
     )
-    server = _Server(config)
 
-    def stop() -> None:
-        server.should_exit = True
-        app.endpoint.end_subscriptions()
 
+async def _serve(app: HttpApp, server: DrainingServer, listener: socket.socket, on_ready: Callable[[], None]) -> None:
     async with app.lifespan():
-        process.on_stop_signal(stop)
-        host, port = listener.getsockname()[:2]
-        url = f"http://{f'[{host}]' if ':' in host else host}:{port}{PATH}"
-        print(f"Serving {name} at {url}\nTry: {_command()} list {url}", file=sys.stderr)
+        process.on_stop_signal(server.stop)
+        on_ready()
         await server.serve([listener])
 
 
-def _command() -> str:
-    """How to run `toolpost` from another shell, where this environment may not be active."""
-    return sys.argv[0] if sys.argv[0].endswith("toolpost") else f"{sys.executable} -m toolpost"
+def _url(listener: socket.socket, tls: ssl.SSLContext | None) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"{'https' if tls else 'http'}://{f'[{host}]' if ':' in host else host}:{port}{ENDPOINT}"
 
 
-class _Server(uvicorn.Server):
-    @contextlib.contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        """uvicorn would raise the signal again when it is done, before the lifespan has ended."""
-        yield
+def _announce(name: str, url: str) -> None:
+    """The command must work in another shell, where this environment may not be active."""
+    command = sys.argv[0] if sys.argv[0].endswith("toolpost") else f"{sys.executable} -m toolpost"
+    print(f"Serving {name} at {url}\nTry: {command} list {url}", file=sys.stderr)

@@ -1,0 +1,172 @@
+"""A file that a tool returns becomes a link. Over HTTP the file is copied to the store, so any replica serves it."""
+
+import asyncio
+import functools
+import inspect
+import io
+import math
+import mimetypes
+import os
+import re
+import tempfile
+from collections.abc import AsyncIterator, Callable
+from contextvars import ContextVar
+from pathlib import Path
+from typing import IO, Any
+
+import msgspec
+from msgspec import Struct
+
+from ..calls.caller import LOCAL
+from ..calls.exchange import Exchange, current
+from ..protocol.content import Block, ResourceLink, Text
+from ..protocol.errors import DependencyError, ServerError
+from ..store.keys import digest, unguessable
+from ..store.store import Store, StoreError
+from .shelf import CHUNK_BYTES
+
+PATH = "/downloads/"
+COPY_SECONDS = 3600  # what an unfinished copy left is kept no longer
+READ_SECONDS = 600  # for a download that begins just before its link expires
+
+site: ContextVar[str | None] = ContextVar("site", default=None)
+"""The URL below which the request at hand reached this server."""
+
+
+class Download(Block):
+    """A file for the user, not for the model. Name it in the tool's return hint, alone or in a list.
+
+    Args:
+        source: A path, or the file's bytes.
+        name: What to save it as; by default the path's own name.
+        mime_type: By default guessed from the name.
+        expires: Seconds for which the link works.
+    """
+
+    source: str | os.PathLike[str] | bytes
+    name: str | None = None
+    mime_type: str | None = None
+    expires: float = 900
+
+    def __post_init__(self) -> None:
+        if not 0 < self.expires < math.inf:
+            raise ServerError("A Download must expire after some seconds above 0.")
+        given = self.name or ("" if isinstance(self.source, bytes) else os.fspath(self.source))
+        self.name = "".join(filter(str.isprintable, re.split(r"[/\\]", given)[-1])).strip(". ")[-200:] or "download"
+        if not re.fullmatch(r"[!-~][ -~]*", self.mime_type or ""):
+            guessed, compression = mimetypes.guess_type(self.name)
+            self.mime_type = guessed if guessed and not compression else "application/octet-stream"
+
+
+class Stored(Struct):
+    """A file in the store, and whom its link was made for."""
+
+    key: str
+    name: str
+    mime_type: str
+    size: int
+    caller: str
+    user: str | None
+
+    @classmethod
+    async def find(cls, store: Store, handle: str) -> "Stored | None":
+        found = await store.get(_key(handle))
+        return msgspec.json.decode(found, type=cls) if found else None
+
+    async def chunks(self, store: Store) -> AsyncIterator[bytes]:
+        for number in range(-(-self.size // CHUNK_BYTES)):
+            if (chunk := await store.get(f"{self.key}:{number}")) is None:
+                raise DependencyError("The file is no longer in the store.")
+            yield chunk
+
+
+def linking(body: Callable[..., Any]) -> Callable[..., Any]:
+    """The tool, returning links. This is inside its guards, so a cached or replayed result has the link."""
+
+    @functools.wraps(body)
+    def run(*args: Any, **keywords: Any) -> Any:
+        value = body(*args, **keywords)
+        return _linked(value) if _has_download(value) else value  # a coroutine, which the loop will await
+
+    @functools.wraps(body)
+    async def run_async(*args: Any, **keywords: Any) -> Any:
+        value = await body(*args, **keywords)
+        return await _linked(value) if _has_download(value) else value
+
+    return run_async if inspect.iscoroutinefunction(body) else run
+
+
+def _parts(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _has_download(value: Any) -> bool:
+    return any(isinstance(part, Download) for part in _parts(value))
+
+
+async def _linked(value: Any) -> list[Any]:
+    content: list[Any] = []
+    for part in _parts(value):
+        content += await _link(part) if isinstance(part, Download) else [part]
+    return content
+
+
+async def _link(download: Download) -> list[Block]:
+    """The text is for the hosts that do not show a link to the model."""
+    exchange = current.get()
+    assert exchange is not None
+    if site.get() or exchange.caller != LOCAL:
+        base = site.get() or _public_site()
+        handle, size = await _keep(download, exchange)
+        uri = f"{base}{PATH}{handle}"
+        where = f"can be downloaded for the next {download.expires:g} seconds by whoever has this link: {uri}"
+    else:
+        path = await asyncio.to_thread(_on_disk, download)
+        uri, size, where = path.as_uri(), path.stat().st_size, f"is on this machine at {path}"
+    link = ResourceLink(uri, download.name, None, download.mime_type, size, annotations=download.annotations)
+    return [Text(f"{download.name} ({size} bytes) {where}"), link]
+
+
+def _public_site() -> str:
+    """For a job, which may run in a process that no request reaches."""
+    if url := os.environ.get("TOOLPOST_PUBLIC_URL"):
+        return url.rstrip("/").removesuffix("/mcp")
+    raise ServerError("The server cannot link to the file.", hint="Tell the user: it needs TOOLPOST_PUBLIC_URL.")
+
+
+async def _keep(download: Download, exchange: Exchange) -> tuple[str, int]:
+    store, caller, handle = exchange.store, exchange.caller, unguessable()
+    key, size = _key(handle), 0
+    chunks: list[str] = []
+    try:
+        with await asyncio.to_thread(_open, download.source) as source:
+            while data := await asyncio.to_thread(source.read, CHUNK_BYTES):
+                chunks.append(f"{key}:{len(chunks)}")
+                await store.put(chunks[-1], data, COPY_SECONDS, spare=True)
+                size += len(data)
+        if not await store.renew(chunks, download.expires + READ_SECONDS):
+            raise StoreError  # the file is larger than the store
+        stored = Stored(key, str(download.name), str(download.mime_type), size, caller.name, caller.user)
+        await store.put(key, msgspec.json.encode(stored), download.expires, spare=True)
+    except StoreError as error:  # which would claim that the tool did not run
+        raise DependencyError(
+            "The tool ran, but the server could not keep its file.", hint="Tell the user: its store is down or full."
+        ) from error
+    store.sweep_after(download.expires + READ_SECONDS)
+    return handle, size
+
+
+def _open(source: str | os.PathLike[str] | bytes) -> IO[bytes]:
+    return io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb")
+
+
+def _on_disk(download: Download) -> Path:
+    if not isinstance(download.source, bytes):
+        return Path(download.source).resolve()
+    path = Path(tempfile.mkdtemp(prefix="toolpost-"), str(download.name).replace(":", "_"))
+    path.write_bytes(download.source)
+    return path
+
+
+def _key(handle: str) -> str:
+    return f"download:{digest(handle)}"
