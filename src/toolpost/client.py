@@ -12,23 +12,33 @@ import anyio
 import mcp
 from anyio.streams.memory import MemoryObjectSendStream
 from mcp.client._transport import TransportStreams
+from mcp.client.oauth import BearerAuth
 from mcp.shared.message import SessionMessage
 from mcp.types import jsonrpc_message_adapter
 
+from .auth.urls import is_confidential
 from .calls.caller import LOCAL
 from .protocol import messages
+from .protocol.errors import SetupError
 from .server import Server
 from .transports.session import Duplex
 
 
-def connect(target: Server | str | Sequence[str | os.PathLike[str]], **options: Any) -> mcp.Client:
+def connect(
+    target: Server | str | Sequence[str | os.PathLike[str]], *, token: str | None = None, **options: Any
+) -> mcp.Client:
     """An `mcp.Client`, to be entered with `async with`.
 
     Args:
         target: A Server, which is then served in this process; an MCP URL; or a command that serves on
             stdio, which inherits this process's environment.
+        token: A bearer token for a URL, which must be https or on loopback.
         **options: Passed to `mcp.Client`.
     """
+    if token is not None:
+        if not (isinstance(target, str) and is_confidential(target)):
+            raise SetupError("A token is only sent to an https URL, or to one on loopback.")
+        return mcp.Client(target, auth=BearerAuth(token), **options)
     if isinstance(target, Server):
         return mcp.Client(_in_process(target), **options)
     if isinstance(target, str):

@@ -2,12 +2,15 @@
 
 import functools
 import ipaddress
+import re
 from collections.abc import Iterable, Mapping
 
 from ..calls.caller import Caller
 from ..protocol.errors import SetupError
 from .denied import Denied
 from .identity import Identity
+
+_ESCAPE = re.compile(rb"\\(?:([89A-Fa-f][0-9A-Fa-f])|.)")
 
 
 class Certificates:
@@ -22,7 +25,7 @@ class Certificates:
     def check(self, headers: Mapping[str, str], address: str, subject: str | None) -> Identity | None:
         """None if there is no certificate. A proxy's own never counts, or all behind it would pass as the proxy."""
         if self._is_proxy(address):
-            subject = headers.get(self._header)
+            subject = _readable(headers.get(self._header, ""))
         elif self._header in headers and not subject:
             reason = f"it sent {self._header}, but is not a trusted proxy"
             raise Denied(401, "A certificate's subject is only taken from a trusted proxy.", reason=reason)
@@ -37,3 +40,9 @@ class Certificates:
             return False
         ip = getattr(ip, "ipv4_mapped", None) or ip
         return any(ip in network for network in self._proxies)
+
+
+def _readable(header: str) -> str:
+    """A subject as direct TLS gives it. Proxies send what is not ASCII as UTF-8, with its bytes escaped or not."""
+    data = _ESCAPE.sub(lambda match: bytes([int(match[1], 16)]) if match[1] else match[0], header.encode("latin-1"))
+    return data.decode(errors="backslashreplace")

@@ -3,6 +3,7 @@
 import hmac
 import re
 import time
+from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from urllib.parse import quote
 
@@ -57,7 +58,7 @@ class Gate:
         self._certificates = Certificates(auth.trusted_proxies, auth.certificate_header) if auth.certificates else None
         self._roles = None if auth.roles is None else Roles(auth.roles)
         self._agents = Agents(auth.agents, auth.user_header)
-        self._remembered: dict[str, tuple[Caller, float]] = {}  # by Authorization header, oldest first
+        self._remembered: OrderedDict[str, tuple[Caller, float]] = OrderedDict()  # by Authorization header
 
     async def identify(self, headers: Mapping[str, str], address: str, certificate: str | None) -> Caller:
         """Who sent a request. Raises Denied.
@@ -106,10 +107,9 @@ class Gate:
         if self._roles and caller is not _OWNER:
             caller = self._roles.apply(caller, groups)
         if until:
-            self._remembered.pop(headers["authorization"], None)
             self._remembered[headers["authorization"]] = caller, until
             if len(self._remembered) > MAX_REMEMBERED:
-                del self._remembered[next(iter(self._remembered))]
+                self._remembered.popitem(last=False)
         return caller
 
     async def _prove(self, headers: Mapping[str, str], address: str, certificate: str | None) -> Identity:

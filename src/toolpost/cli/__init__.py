@@ -7,7 +7,7 @@ import click
 from toolpost import SetupError
 from toolpost.cli.output import one_line
 
-VERBS = ("serve", "list", "call", "read", "audit")
+VERBS = ("serve", "list", "call", "read", "token", "worker", "audit")
 
 
 class Verbs(click.Group):

@@ -21,18 +21,19 @@ def use(target: Target, action: Callable[["Client"], Awaitable[T]], timeout: flo
     """Connect, run the action and disconnect. Raises `SetupError`."""
     # Imported late because they are slow, but before the target's folder can hide a library.
     from toolpost import connect
-    from toolpost.targets import failures
+    from toolpost.targets import credentials, failures
 
     logging.getLogger("mcp").setLevel(logging.CRITICAL)  # it logs tracebacks of what we explain
     os.environ.setdefault("TOOLPOST_AUDIT", "off")  # of a server that we start: its lines would bury the answer
     server = target.resolve()
+    options = credentials.options_for(server) if isinstance(server, str) else {}
 
     async def run() -> T:
         seconds = timeout or CONNECT_SECONDS
         deadline = asyncio.timeout(seconds)
         explain = failures.while_connecting
         try:
-            async with deadline, connect(server) as client:
+            async with deadline, connect(server, **options) as client:
                 explain = failures.while_using
                 if timeout is None:
                     deadline.reschedule(None)

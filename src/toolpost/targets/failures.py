@@ -2,10 +2,11 @@
 
 import httpx2
 from mcp import MCPError
+from mcp.client.oauth import AuthorizationRequiredError
 from mcp.shared.exceptions import ConnectionClosedError
 
 from toolpost import SetupError
-from toolpost.targets import Target
+from toolpost.targets import Target, credentials
 
 
 class Overdue(Exception):
@@ -21,6 +22,8 @@ def root_cause(error: BaseException) -> BaseException:
 def while_connecting(target: Target, error: BaseException) -> str:
     if isinstance(error, Overdue):
         return f"{target.text} did not answer in {error}. Check that it serves MCP, or raise --timeout."
+    if isinstance(error, AuthorizationRequiredError):
+        return credentials.explain(target.text, error)
     if target.command:
         return _command_failure(target.text, target.command[0], error)
     if target.is_remote:
@@ -32,6 +35,8 @@ def while_using(target: Target, error: BaseException) -> str:
     match error:
         case Overdue():
             return f"No answer in {error}; the request may still take effect. To wait longer, raise --timeout."
+        case AuthorizationRequiredError():
+            return credentials.explain(target.text, error)
         case ConnectionClosedError() | httpx2.TransportError():
             return f"Lost the connection to {target.text}; the request may have taken effect. See its log."
     return _words(error)
