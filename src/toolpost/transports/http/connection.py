@@ -13,19 +13,21 @@ _JSON_FOLLOWS = b"content-type: application/json\r\n\r\n"  # as `asgi.respond` e
 class Connection(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self.transport = _Joining(transport)  # type: ignore[assignment]
+        self.transport = _Joining(transport, self)  # type: ignore[assignment]
         if subject := tls.client_subject(transport):
             self.app_state = self.app_state | {tls.SUBJECT_KEY: subject}
 
 
 class _Joining:
-    def __init__(self, transport: asyncio.Transport) -> None:
+    def __init__(self, transport: asyncio.Transport, connection: Connection) -> None:
         self.is_closing = transport.is_closing
         self._transport = transport
+        self._connection = connection
         self._head = b""
 
     def write(self, data: bytes) -> None:
-        if not self._head and data.endswith(_JSON_FOLLOWS) and data.startswith(b"HTTP/"):
+        is_head = not self._head and data.endswith(_JSON_FOLLOWS) and data.startswith(b"HTTP/")
+        if is_head and self._connection.scope.get("method") == "POST":  # after a HEAD, no body would follow
             self._head = data
         else:
             self._transport.write(self._head + data)
