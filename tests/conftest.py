@@ -2,6 +2,7 @@ import os
 
 import pytest
 from hypothesis import settings
+from support import Redis
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
@@ -27,3 +28,19 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"Skipped in CI: {report.longrepr[-1]}"
     return report
+
+
+@pytest.fixture(scope="session")
+def redis_server(tmp_path_factory):
+    with Redis(tmp_path_factory.mktemp("redis")) as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "redis"])
+def store_location(request, tmp_path):
+    """An empty store of each kind in turn."""
+    if request.param == "sqlite":
+        return str(tmp_path / "store")
+    server = request.getfixturevalue("redis_server")
+    server.empty()
+    return server.url

@@ -8,6 +8,7 @@ import os
 import queue
 import re
 import shutil
+import socket
 import subprocess
 import sys
 import threading
@@ -182,3 +183,47 @@ def _pump(stream, take):
         take(b"")
 
     threading.Thread(target=run, daemon=True).start()
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+class Redis:
+    """A Redis server on loopback, which can be stopped and started again with its data."""
+
+    def __init__(self, folder):
+        self.port = free_port()
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+        self._command = [need("redis-server"), "--bind", "127.0.0.1", "--port", str(self.port), "--dir", folder]
+
+    def __enter__(self):
+        self.process = subprocess.Popen(self._command, stdout=subprocess.DEVNULL)
+        eventually(lambda: is_listening(self.port))
+        return self
+
+    def __exit__(self, *_):
+        self.process.terminate()
+        self.process.wait()
+
+    def empty(self):
+        with socket.create_connection(("127.0.0.1", self.port)) as connection:
+            connection.sendall(b"FLUSHALL\r\n")
+            assert connection.recv(5) == b"+OK\r\n"
+
+
+def events(connection):
+    """Each event of a response as its id and its message."""
+    fields = {}
+    for line in connection.getresponse():
+        name, _, value = line.decode().rstrip("\n").partition(": ")
+        fields[name] = value
+        if not name and "data" in fields:
+            yield fields.get("id"), fields["data"] and json.loads(fields["data"])
+            fields = {}

@@ -17,7 +17,7 @@ from conformance.suite import HERE, PACKAGE, install
 from support import Http
 
 SCORED = {"2025-11-25": 30, "2026-07-28": 37}
-NOT_SERVED = "tasks-"
+DISABLED = "tasks-status-notifications"  # the suite skips all its checks, for every server
 RESULTS = HERE / "results"
 NODE_ADVICE = """The conformance suite needs Node 22 or later, with npm; {found}.
 Install it with your system's package manager, or from conda-forge:
@@ -35,12 +35,12 @@ def require_node():
 
 
 def scenarios(revision):
-    """The server scenarios of a revision: the scored, and the unscored that we serve."""
+    """The server scenarios of a revision: the scored, and the unscored."""
     text = (PACKAGE / "requirements" / f"{revision}.yaml").read_text(encoding="utf-8")
     scored = re.findall(r"- (\S+)", re.search(r"^server:\n((?: .*\n)+)", text, re.M)[1])
     unscored = re.findall(r"- scenario: (\S+)\n +leg: server\n", text)
     assert len(scored) == SCORED[revision] and unscored, f"The requirements of {revision} have changed."
-    return scored, [name for name in unscored if not name.startswith(NOT_SERVED)]
+    return scored, [name for name in unscored if name != DISABLED]
 
 
 def read(folder):

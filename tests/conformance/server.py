@@ -16,6 +16,7 @@ from toolpost import (
     Header,
     Image,
     InputRequired,
+    ProtocolError,
     Roots,
     Sample,
     Server,
@@ -240,6 +241,54 @@ def test_input_required_result_prompt(ctx: Context) -> str:
     """Ask for a context."""
     [answer] = answers(ctx, user_context=Ask("What context should the prompt use?", text_form("context")))
     return f"Use this context: {answer.value['context']}"
+
+
+# Jobs
+
+
+@server.tool
+def greet(name: str) -> str:
+    """Greet at once."""
+    return f"Hello, {name}!"
+
+
+@server.tool(task=True)
+async def slow_compute(seconds: float = 0, label: str = "") -> str:
+    """Take some time."""
+    await asyncio.sleep(seconds)
+    return f"Computed {label}."
+
+
+@server.tool(task="required")
+def failing_job():
+    """Fail as a tool does."""
+    raise ToolError("The job failed on purpose.")
+
+
+@server.tool(task=True)
+def protocol_error_job():
+    """Fail with a protocol error."""
+    raise ProtocolError(-32603, "The job broke on purpose.")
+
+
+@server.tool(task=True)
+def confirm_delete(filename: str, ctx: Context) -> str:
+    """Park for one answer."""
+    [answer] = answers(ctx, sure=Ask(f"Delete {filename}?", text_form("confirm", "boolean")))
+    return f"Deleted {filename}." if answer.value and answer.value["confirm"] else f"Kept {filename}."
+
+
+@server.tool(task=True)
+def multi_input(ctx: Context) -> str:
+    """Park for two answers."""
+    given = answers(ctx, name=Ask("Name?", Name), sure=Ask("Sure?", text_form("confirm", "boolean")))
+    return str([answer.value for answer in given])
+
+
+@server.tool(task="required")
+def test_tool_with_task(user_name: Annotated[Name, Ask("What is your name?")]) -> str:
+    """Ask first, then run as a job."""
+    return f"Hello, {user_name.name}!"
 
 
 # Schemas, headers and changes

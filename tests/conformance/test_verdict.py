@@ -32,6 +32,6 @@ def test_a_scenario_that_did_not_pass_is_named(verdict, capsys, scenario, status
     assert f"  {scenario}: " in capsys.readouterr().out
 
 
-def test_tasks_are_left_out(verdict, capsys):
-    assert verdict("tasks-lifecycle", ["FAILURE"])
-    assert "37/37 scored and 3/3 unscored" in capsys.readouterr().out
+def test_a_clean_run_passes(verdict, capsys):
+    assert verdict("tasks-lifecycle", ["SUCCESS", "SKIPPED"])
+    assert "37/37 scored and 12/12 unscored" in capsys.readouterr().out

@@ -7,11 +7,11 @@ from toolpost import Caller, Server
 
 
 @pytest.fixture
-def make(tmp_path):
+def make(tmp_path, store_location):
     """Makes servers that share a store and an audit file of this test's own. `make.audit()` reads that."""
 
     def make(name="test", **options):
-        return Server(name, store=tmp_path / "store", audit=tmp_path / "audit", **options)
+        return Server(name, store=store_location, audit=tmp_path / "audit", **options)
 
     make.audit = lambda: [json.loads(line) for line in (tmp_path / "audit").read_text().splitlines()]
     return make

@@ -71,6 +71,8 @@ async def test_a_cancelled_call_has_its_line(make):
         {"n": [{"client_secret": ["hunter2"]}]},
         {"n": '{"password": "hunter2"}'},
         {"n": "postgres://app:hunter2@db/main"},
+        {"n": "PGPASSWORD=hunter2 psql"},
+        {"n": "Authorization: Token hunter2"},
         {"n": "/search?q=1&token=hunter2"},
         {"pasword": "x", "token": "hunter2" * 50},
     ],
@@ -129,13 +131,21 @@ def test_rotation_across_processes_loses_no_line_and_old_files_go(tmp_path):
 def test_on_a_full_disk_calls_go_on_and_dropped_lines_are_counted(tmp_path):
     audit = tmp_path / "audit"
     with Stdio(TILL, TILL=str(tmp_path), TOOLPOST_AUDIT=str(audit)) as server:
-        server.call("limit_files", size=400)
+        server.call("limit_files", size=450)
         assert not any(server.call("echo")["result"]["isError"] for _ in range(5))
         server.call("limit_files", size=-1)
         eventually(lambda: re.search(r"(?s)cannot write.*dropped 5 lines", "".join(server.log)))
     first, _torn, dropped, last = audit.read_text().splitlines()
     assert json.loads(first)["name"] == json.loads(last)["name"] == "limit_files"
     assert json.loads(dropped) == {"event": "dropped", "lines": 5}
+
+
+def test_lines_still_dropped_at_the_end_are_counted(tmp_path):
+    with Stdio(TILL, TILL=str(tmp_path), TOOLPOST_AUDIT=str(tmp_path / "audit")) as server:
+        server.call("limit_files", size=10)
+        server.call("echo")
+        server.process.stdin.close()
+        eventually(lambda: "dropped 2 lines" in "".join(server.log))
 
 
 def test_a_file_that_cannot_be_written_stops_the_start():

@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import SERVERS, Stdio, text_of
 
-from toolpost import CallerError, Image, Result, ToolError, connect
+from toolpost import Caller, CallerError, Image, Result, ToolError, connect
 from toolpost.guards import shelf
 from toolpost.guards.pages import cut
 
@@ -74,18 +74,19 @@ async def test_either_half_may_be_too_large_and_images_pass(front):
     data = {"rows": ["x" * 100] * 1000}
     front.add_tool(lambda: Result(["A summary.", Image(bytes(100_000))], data), name="tool")
     result = await front.call("tool")
-    assert json.loads(await whole(front, result)) == data
+    summary, rest = (await whole(front, result)).split(b"\n\n")
+    assert (summary, json.loads(rest)) == (b"A summary.", data)
     assert len(result.content[-1].data) == 100_000
 
 
 async def test_a_long_error_is_cut(front):
     def fail():
-        raise ToolError("start" + "中" * 100_000 + "end", hint="Hint.")
+        raise ToolError("start" + "中" * 100_000 + "end", hint="Hint.", data="x" * 100_000)
 
     front.add_tool(fail)
     with pytest.raises(ToolError, match=r"(?s)^start.*left out.*end\nHint.$") as caught:
         await front.call("fail")
-    assert len(str(caught.value).encode()) < 48_000
+    assert len(f"{caught.value}{caught.value.data}".encode()) < 48_000
 
 
 async def test_rows_that_are_too_many_for_memory(front):
@@ -154,8 +155,10 @@ async def test_the_store_is_capped_and_cleans_up(make, monkeypatch, tmp_path):
         await whole(server, first)
     await server.call("once", {"key": 1})
     assert runs == [1]
+    if server._service.store.url:
+        return  # Redis deletes what has expired
     await asyncio.sleep(2.3)
-    pages = server._service.store._table._execute("PRAGMA page_count").fetchone()[0]
+    pages = server._service.store._backend._execute("PRAGMA page_count").fetchone()[0]
     assert pages < 20
 
 
@@ -172,3 +175,16 @@ def test_500_megabytes_in_a_small_process(tmp_path, as_file):
         assert max(peak, psutil.Process(server.process.pid).memory_info().rss) < 100 * 2**20
     for file in tmp_path.iterdir():
         file.unlink()
+
+
+async def test_a_handle_works_though_a_mounted_server_names_another_caller(make):
+    parent, child = make(), make("child")
+    child.add_tool(lambda: Result("t" * 60_000, {"id": 77}), name="tool")
+
+    @child.use
+    async def identify(call, next):
+        call.caller = Caller("li")
+        return await next(call)
+
+    parent.mount(child)
+    assert (await whole(parent, await parent.call("tool"))).endswith(b'ttt\n\n{"id":77}')

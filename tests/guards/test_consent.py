@@ -35,7 +35,7 @@ async def test_a_token_works_once_for_that_caller_and_those_arguments(add, front
     preview = await call(path="a")
     token = preview.structured["notice"]["confirm"]
     assert re.fullmatch(r"[\w-]{22,}", token, re.ASCII)
-    assert re.search(rf'(?s)"x_tool" with.*"path":"a".*confirm="{token}"', preview.text)
+    assert re.search(rf'(?s)confirm="{token}".*"x_tool" with.*"path":"a"', preview.text)
     for front.user, path, given in [("wang", "a", token), ("li", "b", token), ("li", "a", True), ("li", "a", "yes")]:
         with pytest.raises(CallerError, match="without confirm"):
             await call(path=path, confirm=given)
@@ -115,3 +115,9 @@ async def test_only_true_approves(add, delete, deleted):
         await call(path="crash")
     await call(path="yes", depth="2")
     assert (deleted, seen[-1]) == (["yes"], ("li", {"path": "yes", "depth": 2}))
+
+
+async def test_the_user_is_shown_all_that_will_run(add):
+    query = "SELECT 1 /* token='*/; DROP TABLE users; /*' */" + " " * 600 + "-- end"
+    call = add(lambda query, token, backup=None: None, confirm="Run {query} as {token}, backup {backup}?")
+    assert f"Run {query} as ETH, backup null?" in (await call(query=query, token="ETH")).text

@@ -1,5 +1,7 @@
 import asyncio
+import threading
 import time
+import uuid
 from contextlib import ExitStack
 
 import pytest
@@ -123,3 +125,44 @@ def test_on_a_full_disk_guarded_calls_do_not_run_and_the_rest_go_on(tmp_path):
         server.call("limit_files", size=-1)
         assert text_of(server.call("pay", order="during")).startswith("paid")
     assert (tmp_path / "paid").read_text().split() == ["before", "during"]
+
+
+async def test_a_key_is_the_same_in_any_spelling_and_under_any_alias(add, front):
+    ran = []
+
+    def pay(order: uuid.UUID):
+        ran.append(order)
+
+    @front.use
+    async def alias(call, next):
+        call.name = "x_tool"
+        return await next(call)
+
+    add(pay, idempotency_key="order")
+    order = uuid.uuid4()
+    for name, spelling in [("x_tool", str(order)), ("x_tool", str(order).upper()), ("old", order.hex)]:
+        await front.call(name, {"order": spelling})
+    assert ran == [order]
+
+
+async def test_a_call_that_never_got_its_thread_leaves_its_key_unused(front):
+    release = threading.Event()
+    front.add_tool(
+        lambda key: release.wait() and key, name="pay", idempotency_key="key", max_concurrency=1, timeout=0.5
+    )
+    for key in "ab":
+        with pytest.raises(ServerError, match="timed out"):
+            await front.call("pay", {"key": key})
+    release.set()
+    assert (await front.call("pay", {"key": "b"})).text == "b"
+
+
+async def test_a_full_store_drops_a_large_result_but_not_the_fact_that_it_ran(make, monkeypatch):
+    monkeypatch.setenv("TOOLPOST_STORE_MAX_MB", "2")
+    server, ran = make(max_result_bytes=10**6), []
+    server.add_tool(lambda key: ran.append(key) or "x" * 500_000, name="export", idempotency_key="key")
+    for key in [*range(8), 7]:
+        assert len((await server.call("export", {"key": key})).text) == 500_000
+    with pytest.raises(ServerError, match="already run"):
+        await server.call("export", {"key": 0})
+    assert ran == [*range(8)]

@@ -8,7 +8,7 @@ import time
 import pytest
 from support import SERVERS, Http, Stdio, eventually, request, text_of
 
-from toolpost import CallerError, Server, ServerError, SetupError, ToolError, connect
+from toolpost import CallerError, Context, Server, ServerError, SetupError, ToolError, connect
 from toolpost.guards import cache
 
 pytestmark = pytest.mark.anyio
@@ -192,3 +192,22 @@ async def test_deprecated(add, front):
     async with connect(front) as client:
         assert (await client.list_tools()).tools[0].description == "Deprecated: Use new_tool.\n\nOld way."
     assert (await call()).text == "works"
+
+
+async def test_a_cache_minds_the_order_of_a_dict(add):
+    call = add(lambda sort: ",".join(sort), cache=60)
+    assert [(await call(sort=dict.fromkeys(keys, 1))).text for keys in ("ab", "ba")] == ["a,b", "b,a"]
+
+
+async def test_a_nested_call_is_for_the_same_caller(front):
+    @front.tool
+    async def outer() -> str:
+        return (await inner_server.call("who")).text
+
+    inner_server = Server("inner")
+
+    @inner_server.tool
+    def who(ctx: Context) -> str:
+        return ctx.caller.name
+
+    assert (await front.call("outer")).text == "li"

@@ -1,6 +1,7 @@
 """Pages, hints, completions, and schemas given as data."""
 
 import http.server
+import itertools
 import threading
 from typing import Annotated, Literal
 
@@ -30,8 +31,8 @@ async def test_pages_skip_nothing_when_the_list_changes():
         ]
         assert third.next_cursor is None
         server.remove_tool("b")
-        with pytest.raises(mcp.MCPError, match="List again"):
-            await client.list_tools(cursor=first.next_cursor)
+        server.add_tool(lambda: 2, name="b")
+        assert (await client.list_tools(cursor=first.next_cursor)).tools == second.tools
 
 
 async def test_cache_hints_titles_and_icons():
@@ -172,3 +173,12 @@ def test_a_reference_is_never_fetched():
             Server("test").add_tool(lambda: 1, name="tool", input_schema=schema)
         host.shutdown()
     assert requests == []
+
+
+async def test_an_endless_completer_is_cut_off():
+    server = Server("test")
+    server.add_prompt(lambda number: "", name="pick")
+    server.complete("pick", "number")(lambda value: itertools.count())
+    async with connect(server) as client:
+        found = (await client.complete(PromptReference(name="pick"), {"name": "number", "value": ""})).completion
+    assert (len(found.values), found.total, found.has_more) == (100, None, True)

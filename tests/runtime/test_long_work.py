@@ -158,3 +158,29 @@ def test_progress_needs_a_token_and_logs_a_level():
         assert server.ask("logging/setLevel", {"level": "loud"})["error"]["code"] == -32602
         server.speak(STATELESS)
         assert notices_of(server, {}) == []
+
+
+async def test_a_generator_may_report_progress_of_its_own():
+    def tool(ctx: Context):
+        for step in (1, 2):
+            yield "text"
+            ctx.report_progress(step, 2, "step")
+
+    notices = (await watched(tool))[1]
+    assert [message for _, _, message in notices] == ["text", "step"] * 2
+    assert notices[1::2] == [(1, 2, "step"), (2, 2, "step")]
+
+
+async def test_a_log_line_that_is_not_json_is_sent_as_text():
+    server, seen = Server("test"), []
+
+    @server.tool
+    def tool(ctx: Context):
+        ctx.info({"loss": float("nan")})
+
+    async def note(params):
+        seen.append(params.data)
+
+    async with connect(server, logging_callback=note, log_level="info") as client:
+        assert not (await client.call_tool("tool")).is_error
+    assert seen == ["{'loss': nan}"]

@@ -1,7 +1,8 @@
 import datetime as dt
 import enum
-from dataclasses import dataclass
-from typing import Annotated
+import uuid
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
 
 import mcp
 import pytest
@@ -210,3 +211,59 @@ def test_an_older_client_is_sent_requests_that_it_knows():
         question = server.read()
         server.cancel(call)
         assert server.read()["params"] == {"requestId": question["id"]}
+
+
+@dataclass
+class Order:
+    tags: set[str]
+    id: uuid.UUID = field(default_factory=uuid.uuid4)
+
+
+@dataclass
+class Wishes:
+    note: str | None
+    size: Literal[10, 20] = 10
+
+
+async def test_a_question_is_stable_and_its_form_says_every_rule(user):
+    server = Server("test")
+
+    @server.tool
+    def place(order: Order, wishes: Annotated[Wishes, Ask("Place {order}?")] = Wishes(None, 20)) -> Wishes:  # noqa: B008
+        return wishes
+
+    async with user(server, {}) as client:
+        result = await client.call_tool("place", {"order": {"tags": ["b", "a"]}})
+    assert result.structured_content == {"note": None, "size": 20}
+    [question] = user.asked
+    assert question.message == 'Place {"tags":["b","a"]}?'
+    assert question.requested_schema["properties"]["size"]["description"] == "Must be one of 10, 20."
+    assert "required" not in question.requested_schema
+
+
+async def test_progress_goes_on_after_a_question(user):
+    server, seen = Server("test"), []
+
+    @server.tool
+    def tool(ctx: Context):
+        ctx.report_progress(1 if ctx.answers else 100, None, str(len(ctx.answers)))
+        if not ctx.answers:
+            raise InputRequired({"go": bool})
+
+    async def note(progress, total, message):
+        seen.append(message)
+
+    async with user(server, {"value": True}) as client:
+        await client.call_tool("tool", progress_callback=note)
+    assert seen == ["0", "1"]
+
+
+def test_too_many_open_questions_are_refused_and_answers_are_still_read():
+    with Stdio(DESK) as server:
+        server.speak("2025-11-25", {"elicitation": {}})
+        for _ in range(2500):
+            server.start("tools/call", {"name": "delete", "arguments": {"path": "a"}})
+        questions = [message for message in (server.read() for _ in range(2500)) if "method" in message]
+        assert len(questions) == 1024
+        server.send({"jsonrpc": "2.0", "id": questions[0]["id"], "result": YES})
+        assert text_of(server.read()) == '["a"]'

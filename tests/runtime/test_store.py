@@ -40,8 +40,8 @@ async def test_it_is_opened_on_first_use_and_is_private(tmp_path, monkeypatch):
     assert {path.stat().st_mode & 0o077 for path in [folder, *folder.iterdir()]} == {0}
 
 
-async def test_servers_that_share_it_have_their_own_keys(tmp_path):
-    first, again, other = (Signer(Store(name, tmp_path / "store")) for name in ["a", "a", "b"])
+async def test_servers_that_share_it_have_their_own_keys(store_location):
+    first, again, other = (Signer(Store(name, store_location)) for name in ["a", "a", "b"])
     token = await first.sign(b"data", b"use")
     assert await again.verify(token, b"use") == b"data"
     assert await again.verify(token, b"another use") is await other.verify(token, b"use") is None
@@ -49,22 +49,22 @@ async def test_servers_that_share_it_have_their_own_keys(tmp_path):
         assert await first.verify(token[:index] + chr(ord(token[index]) ^ 1) + token[index + 1 :], b"use") is None
 
 
-async def test_a_value_expires(tmp_path):
-    store = Store("test", tmp_path / "store")
+async def test_a_value_expires(store_location):
+    store = Store("test", store_location)
     assert [await store.add("key", value, 0.2) for value in (b"a", b"b")] == [None, b"a"]
     await asyncio.sleep(0.25)
     assert await store.add("key", b"c") is None
 
 
-async def test_racing_processes_agree_and_kill_9_loses_nothing(tmp_path):
-    command = [sys.executable, "-c", WRITER, tmp_path / "store"]
+async def test_racing_processes_agree_and_kill_9_loses_nothing(store_location):
+    command = [sys.executable, "-c", WRITER, store_location]
     writers = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(6)]
     lines = [writer.stdout.readline() for writer in writers]
     for writer, delay in zip(writers, random.Random(1).sample(range(50), 6), strict=True):
         time.sleep(delay / 1000)
         writer.kill()
         lines += writer.communicate()[0].splitlines()
-    store = Store("test", tmp_path / "store")
+    store = Store("test", store_location)
     for key, value in {tuple(line.split()) for line in lines}:
         assert await store.add(key.decode(), b"lost") == value
 

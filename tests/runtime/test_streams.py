@@ -1,10 +1,13 @@
 """Change notices, batches, mirrored headers, and streams that are cut and resumed."""
 
+import asyncio
 import json
 
 import psutil
 import pytest
-from support import SERVERS, Http, Stdio, hello, request, text_of
+from support import SERVERS, Http, Stdio, events, hello, request, text_of
+
+from toolpost.transports.http import events as sse
 
 DESK = SERVERS / "desk.py"
 OLD = "2025-11-25"
@@ -15,17 +18,6 @@ SUBSCRIPTION = "io.modelcontextprotocol/subscriptionId"
 def http():
     with Http(DESK, "http") as server:
         yield server
-
-
-def events(connection):
-    """Each event of a response as its id and its message."""
-    fields = {}
-    for line in connection.getresponse():
-        name, _, value = line.decode().rstrip("\n").partition(": ")
-        fields[name] = value
-        if not name and "data" in fields:
-            yield fields.get("id"), fields["data"] and json.loads(fields["data"])
-            fields = {}
 
 
 def until_quiet(server):
@@ -161,3 +153,18 @@ def test_mirrored_arguments(http, arguments, headers, status):
     mirrored = {f"Mcp-Param-{name}": value for name, value in headers.items()}
     response = http.post(request("tools/call", {"name": "route", "arguments": arguments}), mirrored)
     assert (response.status, response.reply.get("error", {}).get("code")) == (status, -32020 if status == 400 else None)
+
+
+async def test_streams_that_went_out_whole_make_room_before_a_cut_one(monkeypatch, anyio_backend):
+    monkeypatch.setattr(sse, "MAX_PARKED", 2)
+    monkeypatch.setattr(sse, "MAX_PARKED_BYTES", 2000)
+    streams = sse.Streams(None)
+    cut = streams.open("p", primed=True)
+    with pytest.raises(TimeoutError):
+        await asyncio.wait_for(streams.play("session", cut, lambda event: asyncio.sleep(0)), 0.01)
+    for _ in range(5):
+        whole = streams.open("p", primed=True)
+        whole.end(b"reply")
+        await streams.play("session", whole, lambda event: asyncio.sleep(0))
+    assert streams.find("session", f"{cut.id}-0") == (cut, 0)
+    assert [cut.add(b"x" * 600) for _ in range(3)] == [True, True, False]

@@ -13,10 +13,10 @@ from .exchange import Exchange
 
 
 class Call(Struct):
-    """A tool call, a resource read, or a request for a prompt or for completions.
+    """A tool call, a resource read, or a request for a prompt, for completions or about a task.
 
     Attributes:
-        method: "tools/call", "resources/read", "prompts/get" or "completion/complete".
+        method: "tools/call", "resources/read", "prompts/get", "completion/complete" or "tasks/...".
         name: The name of the tool or prompt, or the URI of the resource.
         arguments: As the client sent them, not yet checked.
         exchange: The request that brought the call.
@@ -33,6 +33,17 @@ class Call(Struct):
     keywords: Object | None = None
     token: Any = None
     is_forwarded: bool = False
+    prefix: str = ""
+
+    @property
+    def full_name(self) -> str:
+        """The name that has been reached, with the prefixes of the mounts on the way."""
+        return self.prefix + self.name
+
+    @property
+    def in_job(self) -> bool:
+        """Whether a job is running the call. It passed through the middleware once before, as a request."""
+        return self.exchange.job is not None
 
     @property
     def caller(self) -> Caller:

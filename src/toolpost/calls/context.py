@@ -7,6 +7,7 @@ from types import MappingProxyType
 from typing import Any
 
 from .. import secrets
+from ..protocol.errors import ServerError
 from ..protocol.json import Object
 from ..protocol.messages import Id
 from ..protocol.revisions import LOG_LEVELS
@@ -96,7 +97,10 @@ class Context:
     def _log(self, level: str, message: Any) -> Checkpoint:
         lowest = self._exchange.envelope.log_level
         if lowest is not None and LOG_LEVELS.index(level) >= LOG_LEVELS.index(lowest):
-            data = to_json(str(message) if isinstance(message, BaseException) else message, "message")
+            try:
+                data = to_json(message, "message")
+            except ServerError:  # a log line is no reason to fail
+                data = str(message).encode(errors="backslashreplace").decode()
             self._exchange.notify(
                 "notifications/message",
                 {"level": level, "logger": secrets.masked(self._name), "data": secrets.masked_data(data)},

@@ -16,6 +16,7 @@ from ..protocol.errors import ToolError
 from ..protocol.json import Object
 from ..protocol.messages import Id, Response
 from ..protocol.params import Envelope
+from ..store.keys import digest
 from ..store.store import Store
 from .caller import LOCAL, Caller
 from .progress import Progress
@@ -67,6 +68,13 @@ class Client(Protocol):
         """Reply with a failure now."""
 
 
+def running() -> "Exchange":
+    """The current exchange, for code that runs only within a call."""
+    exchange = current.get()
+    assert exchange is not None
+    return exchange
+
+
 class Exchange(Struct, eq=False):
     """Made on the event loop. `notify` and `progress` may be used from any thread.
 
@@ -78,6 +86,11 @@ class Exchange(Struct, eq=False):
         answers: The client's answers so far.
         budget: For the result, in bytes, if not the default.
         charged: The rate limits that have counted this request.
+        arguments: As JSON, before any middleware could change them.
+        service: That of the server that the client talks to.
+        job: The record of the job that this runs, if it is not a client's request.
+        holder: `caller_key` as it was before a mounted server's middleware. Handles are bound to that.
+        never_began: Set if the call was stopped while it still waited for a thread.
         clock, line: The deadline's and the audit's own.
     """
 
@@ -96,6 +109,11 @@ class Exchange(Struct, eq=False):
     answers: Mapping[str, Answer] = MappingProxyType({})
     budget: int | None = None
     charged: tuple[object, ...] = ()
+    arguments: bytes = b"{}"
+    service: Any = None
+    job: Any = None
+    holder: tuple[str | None, ...] | None = None
+    never_began: bool = False
     clock: Any = None
     line: Any = None
     cancelled: bool = False
@@ -113,7 +131,11 @@ class Exchange(Struct, eq=False):
     @property
     def caller_key(self) -> tuple[str | None, ...]:
         """For what one caller must not get of another's, even if only a proxy in front can tell them apart."""
-        return self.caller.id, self.caller.user, None if self.caller.source else self.headers.get("authorization")
+        return self.key_of(self.caller)
+
+    def key_of(self, caller: Caller) -> tuple[str | None, ...]:
+        credentials = None if caller.source else self.headers.get("authorization")
+        return caller.id, caller.user, self.job.owner[2] if self.job else credentials and digest(credentials)
 
     @property
     def headers(self) -> Mapping[str, str]:
@@ -126,7 +148,7 @@ class Exchange(Struct, eq=False):
     def send(self, message: bytes) -> None:
         if not self.finished and len(self._outbox) < _MAX_WAITING:
             self._outbox.append(message)
-            self._on_loop(self._drain)
+            self.on_loop(self._drain)
 
     def cancel(self) -> None:
         self.cancelled = True
@@ -152,7 +174,7 @@ class Exchange(Struct, eq=False):
             self.channel.send(message)
         del self._outbox[:count]
 
-    def _on_loop(self, callback: Callable[..., object], *args: Any) -> None:
+    def on_loop(self, callback: Callable[..., object], *args: Any) -> None:
         if threading.get_ident() == self._thread:
             callback(*args)
         elif not self.loop.is_closed():
@@ -164,4 +186,4 @@ class Exchange(Struct, eq=False):
                 report.pop("message", None)
             self.notify("notifications/progress", {"progressToken": token, **report})
 
-        self.progress = Progress(send, lambda delay, callback: self._on_loop(self.loop.call_later, delay, callback))
+        self.progress = Progress(send, lambda delay, callback: self.on_loop(self.loop.call_later, delay, callback))

@@ -27,6 +27,7 @@ class Progress:
         self._lock = threading.Lock()
         self._latest: _Report = (-inf, None, None)
         self._sent = -inf
+        self._base: float = 0
         self._due = -inf
         self._holding = False
         self._streamed = ""
@@ -40,8 +41,15 @@ class Progress:
                 self._secrets = secrets.known()  # a timer or the transport may do the sending, outside the call
                 self._offer()
 
-    def stream(self, text: str) -> None:
-        """Add to the text of the next notice. Progress counts the pieces, unless the author gives a total."""
+    def start_over(self) -> None:
+        """For another round of the same request. Its figures go on from the last, since they must rise."""
+        with self._lock:
+            self._send_latest()
+            self._base += max(self._sent, 0)
+            self._latest, self._sent = (0 if self._base else -inf, None, None), 0 if self._base else -inf
+
+    def stream(self, text: str, *, counts: bool) -> None:
+        """Add to the text of the next notice. Progress `counts` the pieces, or leaves room for the author's."""
         if spellings := secrets.known():
             safe, self._held = secrets.split_masked(self._held + text.encode(errors="replace"), spellings)
             text = safe.decode(errors="ignore")
@@ -50,7 +58,8 @@ class Progress:
             if len(self._streamed) > 4 * MAX_MESSAGE:
                 self._streamed = self._streamed[-2 * MAX_MESSAGE :]
         progress, total, _ = self._latest
-        self.report(max(progress, 0) + 1 if total is None else nextafter(progress, inf), total, None)
+        following = max(progress, 0) + 1 if counts else nextafter(max(progress, 0), inf) + 1e-9
+        self.report(following, total if total is not None and following <= total else None, None)
 
     def flush(self) -> None:
         with self._lock:
@@ -83,7 +92,13 @@ class Progress:
         if len(text) > MAX_MESSAGE:
             text = "…" + text[1 - MAX_MESSAGE :]
         text = text.encode(errors="replace").decode()
-        self._send(present(progress=_number(progress), total=_number(total), message=text or None))
+        self._send(
+            present(
+                progress=_number(self._base + progress),
+                total=_number(total and self._base + total),
+                message=text or None,
+            )
+        )
         return True
 
 

@@ -23,7 +23,13 @@ def ask_of(hint: Any, default: Any) -> Ask | None:
 
 
 def filled(message: str, arguments: Mapping[str, Any]) -> str:
-    return re.sub(r"\{(\w+)\}", lambda found: str(arguments.get(found[1], found[0])), message)
+    """From arguments as JSON data, which read the same in every round and process."""
+
+    def fill(found: re.Match[str]) -> str:
+        value = arguments.get(found[1], found[0])
+        return value if isinstance(value, str) else json.encode(value).decode()
+
+    return re.sub(r"\{(\w+)\}", fill, message)
 
 
 def refusal(call: Call, answer: Answer) -> CallerError:

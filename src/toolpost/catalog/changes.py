@@ -7,6 +7,7 @@ from typing import NamedTuple
 class Change(NamedTuple):
     kind: str  # "tools", "prompts" or "resources"
     uri: str | None = None  # for a resource's content, as against the list
+    is_relayed: bool = False  # from another process
 
 
 class Changes:

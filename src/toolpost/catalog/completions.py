@@ -11,11 +11,23 @@ from ..protocol import json
 from ..protocol.content import Result
 from ..protocol.errors import CallerError, SetupError
 from ..protocol.json import Object
+from ..protocol.shapes import MAX_COUNTED_COMPLETIONS
 from .function import Function
 from .nearest import suggestion
+from .yielded import Enough
+
+
+class _Candidates(list[Any]):
+    def append(self, piece: Any) -> None:
+        super().append(piece)
+        if len(self) >= MAX_COUNTED_COMPLETIONS:
+            raise Enough
 
 
 class Completer(Function):
+    def sink(self, call: Call) -> _Candidates:
+        return _Candidates()
+
     def finish(self, value: Any, call: Call) -> Result[Any]:
         return _texts(value)
 

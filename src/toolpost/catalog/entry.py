@@ -19,6 +19,7 @@ class Entry(NamedTuple):
     Attributes:
         secret_schema: The schema of its arguments, if some are secrets.
         largest: The most bytes that a tool's result can have.
+        place: Its rank in its list. A later entry has a higher one.
         forget: Empties a resource's cache.
         scopes: What a caller needs, all of them. None if the author named none.
     """
@@ -34,6 +35,7 @@ class Entry(NamedTuple):
     forget: Callable[[], None] | None = None
     scopes: tuple[str, ...] | None = None
     is_job: bool = False
+    place: int = 0
 
 
 class EntryOptions(TypedDict, total=False):

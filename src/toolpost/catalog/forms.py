@@ -16,7 +16,7 @@ from ..protocol.params import field
 from ..protocol.shapes import present
 from . import schemas
 from .adapters import adapt
-from .faults import Misfit
+from .faults import Misfit, expected
 from .rules import Rules
 
 _FIELD_KEYWORDS = {
@@ -109,6 +109,8 @@ def question(key: str, request: Any, revision: str) -> Question:
             return Question(ROOTS, {})
         case Sample(messages, max_tokens, system_prompt, extra):
             turns = [shapes.message(each, revision) for each in ([messages] if isinstance(messages, str) else messages)]
+            if any(turn["content"]["type"] not in ("text", "image", "audio") for turn in turns):
+                raise TypeError("sampling takes only text, images and audio")
             params = present(messages=turns, maxTokens=max_tokens, systemPrompt=system_prompt, **extra)
             return Question(SAMPLE, to_json(params, "the request"))
         case {"method": str(method), **rest} if method in (ELICIT, SAMPLE, ROOTS):
@@ -123,28 +125,38 @@ def form_question(message: str, form: Form, *, must_be_asked: bool = False) -> Q
 
 
 def form(hint: Any, extra: Object | None = None) -> Form:
-    """The form for a type or a raw schema. `extra` is added to the field of a single value."""
+    """The form for a type or a raw schema. `extra` may give a description and a default for the whole."""
     is_raw = isinstance(hint, dict)
     given = to_json(hint, "the form") if is_raw else adapt(hint).schema
-    full = schemas.normalize(given, {})
-    if is_raw and "properties" in given:
-        return Form({"type": "object", **given}, {"type": "object", **full})
-    if not is_raw:
-        full = schemas.without_null(full)
-    is_single = "properties" not in full
-    if is_single:
-        full = {"type": "object", "properties": {"value": full | (extra or {})}, "required": ["value"]}
-    fields = {key: _shown(key, schemas.without_null(each)) for key, each in full["properties"].items()}
-    return Form(present(type="object", properties=fields, required=full.get("required")), full, is_single)
+    full, extra = schemas.without_null(schemas.normalize(given, {})), extra or {}
+    if is_single := "properties" not in full:
+        given, full = _single(given), _single(full | extra)
+    elif "default" in extra:
+        fields = full["properties"].items()
+        full["properties"] = {key: each | present(default=extra["default"].get(key)) for key, each in fields}
+    for each in full["properties"].values():
+        if {"type": "null"} in each.get("anyOf", ()):  # a form says None by leaving the field out
+            each.setdefault("default", None)
+    shown = {key: _shown(key, schemas.without_null(each)) for key, each in full["properties"].items()}
+    required = [key for key in full.get("required", ()) if full["properties"][key].get("default", 0) is not None]
+    published = given if is_raw else present(properties=shown, required=required or None)
+    return Form({"type": "object", **published}, {"type": "object", **full}, is_single)
+
+
+def _single(field: Object) -> Object:
+    return {"properties": {"value": field}, "required": ["value"]}
 
 
 def _shown(key: str, schema: Object) -> Object:
+    """A field in the keywords that forms allow. Its description says any rule that they cannot."""
     kind, items = schema.get("type"), schema.get("items", {})
-    if kind not in _FIELD_KEYWORDS or (kind == "array" and (items.get("type") != "string" or "enum" not in items)):
+    choices = [choice for each in items.get("anyOf", [items]) for choice in each.get("enum", [None])]
+    if kind not in _FIELD_KEYWORDS or (kind == "array" and not all(isinstance(each, str) for each in choices)):
         raise TypeError(f'a form holds only text, numbers, booleans and choices, and "{key}" is none of these')
+    allowed = ("type", "description", "default", *_FIELD_KEYWORDS[kind])
     shown = {
-        word: schema[word] for word in ("type", "description", "default", *_FIELD_KEYWORDS[kind]) if word in schema
+        word: schema[word] for word in allowed if word in schema and (word != "format" or schema[word] in _FORMATS)
     }
-    if shown.get("format") not in _FORMATS:
-        shown.pop("format", None)
+    if expected(shown) != expected(schema):
+        shown["description"] = f"{schema.get('description', '')} Must be {expected(schema)}.".strip()
     return shown

@@ -38,7 +38,6 @@ class Function:
         self._packages = {package_of(declared.module)}
         self._threads = None if declared.is_async else ThreadPool(self.name, threads)
         self._positional = [p for p in declared.parameters if p.kind is p.POSITIONAL_ONLY]
-        self._defaults = {p.name: p.default for p in declared.parameters if p.default is not p.empty}
         self._context_name: str | None = None
         self._asked: list[AskedParameter] = []
         arguments = [p for p in declared.parameters if not self._fill_otherwise(p, declared.notes.get(p.name))]
@@ -69,7 +68,7 @@ class Function:
                 message, hint="Correct these and try again.", data={"faults": faults}, no_effect=True
             ) from None
         if self._asked:
-            keywords |= answers_for(self._asked, call, self._defaults | keywords)
+            keywords |= answers_for(self._asked, call, self.signature.defaults | arguments)
         return arguments, keywords
 
     async def run(self, call: Call, keywords: Object | None = None) -> Result[Any]:
@@ -85,7 +84,9 @@ class Function:
                 value = self._body(*positional, **keywords)
             else:
                 work = functools.partial(self._run_in_thread, call, context, positional, keywords)
-                value = await self._threads.run(call.exchange.loop, work)
+                value = await self._threads.run(
+                    call.exchange.loop, work, lambda: setattr(call.exchange, "never_began", True)
+                )
                 if isinstance(value, Result):
                     return value
             if type(value) is CoroutineType or yielded.kind_of(value) == "awaitable":

@@ -2,7 +2,7 @@
 
 import asyncio
 import inspect
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from typing import Any
 
@@ -14,11 +14,13 @@ class Lifespan:
     Attributes:
         state: What the author's lifespan yielded.
         children: The lifespans of mounted servers, which run inside this one.
+        before_end: Awaited each time that it is about to end.
     """
 
     def __init__(self, function: Callable[..., Any] | None, server: object) -> None:
         self.state: Any = None
         self.children: list[Lifespan] = []
+        self.before_end: list[Callable[[], Awaitable[None]]] = []
         self._function = function
         self._server = server
         self._users = 0
@@ -68,6 +70,8 @@ class Lifespan:
                 started.set()
                 with suppress(asyncio.CancelledError):  # the loop is closing: run the code after `yield`
                     await released.wait()
+                for finish in self.before_end:
+                    await finish()
         finally:
             started.set()
 

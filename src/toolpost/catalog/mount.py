@@ -77,6 +77,7 @@ class Mount:
         return checked_name(f"{self._prefix}_{key}") if registry is self._child.tools else f"{self._prefix}_{key}"
 
     async def _forward(self, call: Call) -> Result[Any]:
+        call.exchange.holder = call.exchange.holder or call.exchange.caller_key
         if not self._prefix:
             return await self._child.handle(replace(call, is_forwarded=True))
         is_completion = call.method == "completion/complete"
@@ -84,7 +85,9 @@ class Mount:
             name = re.sub(rf"^({_SCHEME.pattern}){re.escape(self._prefix)}/", r"\1", call.name)
         else:
             name = call.name.removeprefix(f"{self._prefix}_")
-        result = await self._child.handle(replace(call, name=name, is_forwarded=True))
+        result = await self._child.handle(
+            replace(call, name=name, is_forwarded=True, prefix=f"{call.prefix}{self._prefix}_")
+        )
         result = copy.copy(result)
         result.content = [self._relinked(part) for part in result.content]
         return result

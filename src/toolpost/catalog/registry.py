@@ -1,5 +1,6 @@
 """The tools, the resources or the prompts of one server."""
 
+import itertools
 from collections.abc import Callable
 
 from ..calls.exchange import current
@@ -10,6 +11,8 @@ from .access import may_use
 from .entry import Entry
 from .nearest import suggestion
 from .templates import MAX_URI_LENGTH
+
+_LAST_PLACES = 2**50
 
 Watcher = Callable[[str, Entry | None], None]
 
@@ -25,6 +28,7 @@ class Registry:
         self.noun = noun
         self.watchers: list[Watcher] = []
         self._entries: dict[str, Entry] = {}
+        self._places = itertools.count()
         self._built_in: dict[str, tuple[Entry, Callable[[], bool]]] = {}
 
     def entries(self) -> list[Entry]:
@@ -35,9 +39,10 @@ class Registry:
 
     def add_built_in(self, entry: Entry, is_listed: Callable[[], bool]) -> None:
         """Add one that every server has, and that mounting therefore leaves behind."""
-        self._built_in[entry.key] = (entry._replace(scopes=()), is_listed)
+        self._built_in[entry.key] = (entry._replace(scopes=(), place=_LAST_PLACES + len(self._built_in)), is_listed)
 
     def add(self, entry: Entry) -> None:
+        entry = entry._replace(place=next(self._places))
         if entry.key in self._built_in or self._entries.setdefault(entry.key, entry) is not entry:
             raise SetupError(f'There is already a {self.noun} "{entry.key}". Rename one, or remove the first.')
         try:

@@ -46,10 +46,15 @@ class Service:
         self.registries = {"tools/call": self.tools, "prompts/get": self.prompts, "resources/read": self.resources}
         for registry in self.registries.values():
             registry.watchers.append(functools.partial(self._list_changed, f"{registry.noun}s"))
+        self.other_methods: dict[str, Handler] = {}
         self._middleware: list[Middleware] = []
         self._last: list[Middleware] = []
         self._chain: Handler = self._route
         self._outer: Handler = self.handle
+
+    @property
+    def has_jobs(self) -> bool:
+        return any(entry.is_job for entry in self.tools.entries())
 
     def surround(self, guards: Sequence[Middleware]) -> None:
         """Add, outermost, middleware that runs only when a client talks to this server and not through a mount."""
@@ -60,7 +65,9 @@ class Service:
         self._chain = compose(self._middleware + self._last, self._route)
 
     async def serve(self, call: Call) -> Result[Any]:
-        call.exchange.name = call.name
+        call.exchange.name, call.exchange.service = call.name, self
+        if call.exchange.client is None and (outer := current.get()):  # one tool calls another, for its own caller
+            call.exchange.caller, call.exchange.channel.headers = outer.caller, outer.headers
         token = current.set(call.exchange)
         try:
             return await self._outer(call)
@@ -84,6 +91,8 @@ class Service:
             raise explained from error
 
     def _route(self, call: Call) -> Awaitable[Result[Any]]:
+        if call.method in self.other_methods:
+            return self.other_methods[call.method](call)
         if call.method == "completion/complete":
             entry = (self.prompts if call.arguments["ref"] == "ref/prompt" else self.resources).get(call.name)
             handler = entry.completer or entry.handler

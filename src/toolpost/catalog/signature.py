@@ -49,6 +49,7 @@ class Signature:
     ) -> None:
         self._parameters: list[Parameter] = []
         self._properties: Object = {}
+        self.defaults: Object = {}
         self._required: list[str] = []
         self._definitions: Object = {}
         for parameter in parameters:
@@ -115,6 +116,8 @@ class Signature:
         key = self._key_for(getattr(field, "alias", None) or parameter.name, schema)
         if default is _EMPTY and make_default is None:
             self._required.append(key)
+        if "default" in schema:
+            self.defaults[key] = schema["default"]
         self._properties[key] = schema
         self._parameters.append(Parameter(parameter.name, key, build, make_default))
 

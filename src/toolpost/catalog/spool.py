@@ -16,7 +16,8 @@ MAX_BYTES = 1024 * 1024 * 1024
 class Spool:
     """The first piece decides: text and bytes are joined, and anything else makes a JSON array."""
 
-    def __init__(self, output: Output, progress: Progress | None) -> None:
+    def __init__(self, output: Output, progress: Progress | None, *, counts: bool) -> None:
+        self._counts = counts
         self._output = output
         self._progress = progress
         self._buffer = bytearray()
@@ -36,7 +37,7 @@ class Spool:
         elif isinstance(piece, str):
             self._buffer += (piece if piece.isascii() else to_json(piece, "the result")).encode()
             if self._progress is not None:
-                self._progress.stream(piece)
+                self._progress.stream(piece, counts=self._counts)
         elif isinstance(piece, bytes | bytearray):
             self._buffer += piece
         else:

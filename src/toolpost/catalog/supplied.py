@@ -80,6 +80,8 @@ class SuppliedSignature:
     def __init__(self, schema: Object, parameters: list[inspect.Parameter], name: str, reserved: set[str]) -> None:
         self._rule = Supplied(schema, "input_schema", repair=True)
         self.schema = self._rule.schema
+        fields = self.schema.get("properties", {}).items()
+        self.defaults = {key: each["default"] for key, each in fields if isinstance(each, dict) and "default" in each}
         takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
         self._names = None if takes_any else {parameter.name for parameter in parameters}
         self._ignored = (HOST_KEYS - self.schema.get("properties", {}).keys()) | reserved

@@ -50,7 +50,7 @@ class Tool(Function):
         )
 
     def sink(self, call: Call) -> Spool:
-        return Spool(self._output, call.exchange.progress)
+        return Spool(self._output, call.exchange.progress, counts=self._context_name is None)
 
     def finish(self, value: Any, call: Call) -> Result[Any]:
         return value.result() if type(value) is Spool else self._output.result(value)

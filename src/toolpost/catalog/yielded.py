@@ -13,6 +13,10 @@ READ_BYTES = 256 * 1024
 Kind = Literal["value", "awaitable", "async", "file", "iterator"]
 
 
+class Enough(Exception):
+    """Raised by a sink that wants no more."""
+
+
 class Sink(Protocol):
     def append(self, piece: Any, /) -> None: ...
 
@@ -37,6 +41,8 @@ def drain(source: Any, sink: Sink, context: Context) -> None:
             if context.cancelled:
                 raise CancelledError
             sink.append(piece)
+    except Enough:
+        pass
     finally:
         pieces.close()  # type: ignore[attr-defined]
 
@@ -48,6 +54,8 @@ async def drain_on_loop(source: Any, sink: Sink) -> None:
         async for piece in pieces:
             sink.append(piece)
             await checkpoint
+    except Enough:
+        pass
     finally:
         if hasattr(pieces, "aclose"):
             await pieces.aclose()

@@ -44,6 +44,7 @@ class Line(Struct, gc=False):
     duration_ms: float = 0
     error: str | None = None
     user: str | None = None
+    in_job: bool = False
 
 
 class Audit:
@@ -63,7 +64,7 @@ class Audit:
         return self._write
 
     async def __call__(self, call: Call, next: Handler) -> Result[Any]:
-        if call.method == "completion/complete":
+        if call.method in ("completion/complete", "tasks/get"):
             return await next(call)
         if self._write is None:
             self.open()
@@ -91,7 +92,7 @@ class Audit:
             return
         (line, redaction, start), exchange.line = exchange.line, None
         line.caller, line.duration_ms = exchange.caller.name, int((perf_counter() - start) * 1e6) / 1000
-        line.user = exchange.caller.user
+        line.user, line.in_job = exchange.caller.user, exchange.job is not None
         if error is not None:
             line.outcome, line.error = _outcome(error), str(error) or None
         if exchange.cancelled:

@@ -33,21 +33,35 @@ async def budget(call: Call, next: Handler) -> Result[Any]:
     try:
         result = await next(call)
     except ToolError as error:
-        error.message = _shortened(error.message, call.exchange.budget or DEFAULT_BYTES)
+        room = (call.exchange.budget or DEFAULT_BYTES) // 2
+        error.message, error.hint = (
+            _shortened(error.message, room),
+            error.hint and _shortened(str(error.hint), room // 2),
+        )
+        if error.data is not None and len(json.encode(error.data)) > 2 * room:
+            error.data = {"notice": "The error's data was too large to send."}
         raise
     limit = call.exchange.budget or DEFAULT_BYTES
     text_size, structured = result.measure(), result.structured_json() or b""
     if not is_tool or (text_size <= limit and len(structured) <= limit):
         return result
-    spilled = [part.file for part in result.content if isinstance(part, Spilled)]
-    source = spilled[0] if spilled else io.BytesIO(result.text.encode() if text_size > limit else structured)
-    with source:
+    with _whole(result, structured) as source:
         reply = await _store(call, source, limit)
     reply.content += [part for part in result.content if _is_media(part)]
     reply.is_error, reply.meta, reply.size = result.is_error, result.meta, result.size
     if reply.is_error:
         reply.structured = None
     return reply
+
+
+def _whole(result: Result[Any], structured: bytes) -> IO[bytes]:
+    """All the text, and then the structured half if that is not the same."""
+    text = result.text.encode(errors="replace")
+    source = next((part.file for part in result.content if isinstance(part, Spilled)), None) or io.BytesIO()
+    for part in (text, b"" if structured in (text, b'{"result":%b}' % text) else structured):
+        if part:
+            source.write(b"\n\n" + part if source.seek(0, io.SEEK_END) else part)
+    return source
 
 
 async def _store(call: Call, source: IO[bytes], limit: int) -> Result[Any]:
@@ -76,8 +90,7 @@ def _is_media(part: Content) -> bool:
     return text_of(part) is None and not isinstance(part, Spilled)
 
 
-def _shortened(message: str, limit: int) -> str:
-    room = limit // 2
+def _shortened(message: str, room: int) -> str:
     if len(message) * 4 <= room or len(data := message.encode(errors="replace")) <= room:
         return message
     start, end = data[: room // 2].decode(errors="ignore"), data[-room // 2 :].decode(errors="ignore")

@@ -4,13 +4,15 @@ from collections import OrderedDict
 from time import monotonic
 from typing import Any
 
+from ..calls import frozen
 from ..calls.call import Call, Handler
 from ..calls.questions import InputRequired
 from ..loop.sharing import Sharing
+from ..protocol import json
 from ..protocol.content import Result
 from ..protocol.errors import SetupError
-from . import frozen
-from .keys import digest, inputs_of
+from ..store.keys import digest
+from .confirm import given_answers
 
 MAX_ENTRIES = 10_000
 MAX_BYTES = 32 * 1024 * 1024
@@ -28,7 +30,11 @@ class Cache:
         self._runs: Sharing[bytes] = Sharing(InputRequired)
 
     async def __call__(self, call: Call, next: Handler) -> Result[Any]:
-        key = digest(self._generation, call.exchange.caller_key, inputs_of(call))
+        exchange = call.exchange
+        answers = given_answers(exchange)
+        scopes = sorted(exchange.caller.scopes)
+        arguments = {name: json.encode(value) for name, value in call.arguments.items()}  # a dict's order counts
+        key = digest(self._generation, exchange.caller_key, scopes, call.full_name, arguments, answers)
         self._trim()
         if key in self._entries:
             return frozen.thaw(self._entries[key][1])

@@ -5,15 +5,15 @@ from typing import Any
 
 from .. import secrets
 from ..calls.call import Call, Handler
+from ..calls.exchange import Exchange
 from ..calls.questions import InputRequired
 from ..catalog import forms
 from ..catalog.asks import filled, refusal
 from ..protocol import asking, json, revisions
 from ..protocol.content import Result
 from ..protocol.errors import CallerError, ToolError
+from ..store.keys import digest, unguessable
 from ..store.store import StoreError
-from .keys import digest, unguessable
-from .redaction import Redaction
 from .rounds import ANSWER_SECONDS
 
 KEY = "confirm"
@@ -21,6 +21,11 @@ TOKEN_SECONDS = 5 * 60
 SCHEMA = {"type": "string", "description": "Leave out at first. A reply may give a token to repeat the call with."}
 
 _NO_FIELDS = {"type": "object", "properties": {}}
+
+
+def given_answers(exchange: Exchange) -> dict[str, Any]:
+    """What the user has answered, bar the confirmation. An outcome depends on these as on its arguments."""
+    return {key: (each.action, each.value) for key, each in exchange.answers.items() if key != KEY}
 
 
 class Confirm:
@@ -31,15 +36,15 @@ class Confirm:
 
     async def __call__(self, call: Call, next: Handler) -> Result[Any]:
         exchange = call.exchange
-        arguments = Redaction(secrets.known()).data(call.arguments)
-        what = f"Run {json.brief(exchange.name)} with {json.encode(arguments).decode()}?"
+        arguments = secrets.masked_data(call.arguments)  # and otherwise whole: it is what the user agrees to
+        what = f"Run {json.brief(call.full_name)} with {json.encode(arguments).decode()}?"
         question = forms.form_question(
             filled(self._message, arguments) if self._message else what, forms.form(_NO_FIELDS), must_be_asked=True
         )
         if not asking.lacking(question.method, question.params, exchange.envelope.capabilities, exchange.revision):
             undo = await _use_answer(call, question)
         elif call.token in (None, "", "null"):
-            return await _preview(call, question.params["message"], arguments)
+            return await _preview(call, question.params["message"])
         else:
             undo = await _use_token(call)
         try:
@@ -70,15 +75,14 @@ async def _use_answer(call: Call, question: forms.Question) -> Any:
     return undo
 
 
-async def _preview(call: Call, question: str, arguments: Any) -> Result[Any]:
+async def _preview(call: Call, question: str) -> Result[Any]:
     token = unguessable()
     await call.exchange.store.put(_key(call, token), b"", TOKEN_SECONDS)
     message = (
-        f"Nothing has been done yet. Ask the user to confirm: {question}\n"
-        f"If they agree, repeat the call within {TOKEN_SECONDS // 60} minutes, "
-        f'with the same arguments and confirm="{token}".'
+        f"Nothing has been done yet. If the user agrees, repeat the call within {TOKEN_SECONDS // 60} minutes with "
+        f'the same arguments and confirm="{token}". Ask the user: {question}'
     )
-    return Result.of_notice("confirm", [message], message, confirm=token, arguments=arguments)
+    return Result.of_notice("confirm", [message], message, confirm=token)
 
 
 async def _use_token(call: Call) -> Any:
@@ -94,4 +98,4 @@ async def _use_token(call: Call) -> Any:
 
 
 def _key(call: Call, token: Any) -> str:
-    return f"confirm:{digest(call.exchange.caller_key, call.exchange.name, call.arguments, token)}"
+    return f"confirm:{digest(call.exchange.caller_key, call.full_name, call.arguments, token)}"

@@ -29,15 +29,19 @@ def timeout(seconds: float) -> Middleware:
     if not seconds > 0:
         raise SetupError("timeout must be above 0 seconds. For none, pass math.inf.")
 
-    def reschedule(call: Call, next: Handler) -> Awaitable[Result[Any]]:
-        clock = call.exchange.clock
-        clock.alarms.clear(clock)
-        if seconds < math.inf:
-            clock.alarms = alarms(call.exchange.loop, seconds)
-            clock.alarms.set(clock)
+    def middleware(call: Call, next: Handler) -> Awaitable[Result[Any]]:
+        reschedule(call.exchange, seconds)
         return next(call)
 
-    return reschedule
+    return middleware
+
+
+def reschedule(exchange: Exchange, seconds: float) -> None:
+    clock = exchange.clock
+    clock.alarms.clear(clock)
+    if seconds < math.inf:
+        clock.alarms = alarms(exchange.loop, seconds)
+        clock.alarms.set(clock)
 
 
 class Deadline:

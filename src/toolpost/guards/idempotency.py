@@ -6,24 +6,31 @@ short lease alive. A claim with no lease is a call that was cut short: its outco
 
 import asyncio
 import contextlib
+from datetime import UTC, datetime
+from decimal import Decimal
+from pathlib import PurePath
 from typing import Any
+from uuid import UUID
 
 import msgspec
 
 from .. import secrets
+from ..calls import frozen
 from ..calls.call import Call, Handler
+from ..calls.exchange import Exchange
 from ..calls.questions import InputRequired
 from ..calls.values import to_json
 from ..loop.sharing import Sharing
 from ..protocol import json
 from ..protocol.content import Result
 from ..protocol.errors import CallerError, DependencyError, ServerError, ToolError
+from ..store.keys import digest, unguessable
 from ..store.store import Store, StoreError
-from . import frozen
-from .keys import digest, unguessable
+from .confirm import given_answers
 
 KEEP_SECONDS = 30 * 86_400
-LEASE_SECONDS = 3.0
+LEASE_SECONDS = 5.0
+MAX_INLINE_BYTES = 4096  # a larger result is kept apart, where a full store may drop it
 POLL_SECONDS = 0.05
 
 _ERRORS = {cls.kind: cls for cls in (ToolError, CallerError, ServerError, DependencyError)}
@@ -55,14 +62,16 @@ class Idempotency:
                 hint="Give it a value that is unique to this action.",
                 no_effect=True,
             )
-        store, key = exchange.store, record_key(exchange.caller.id, exchange.name, value)
-        claim = Record(digest(call.arguments), f"lease:{unguessable()}")
+        value = _spelling((call.keywords or {}).get(self._parameter), value)
+        store, key = exchange.store, record_key(exchange.caller.id, call.full_name, value)
+        asked = {name: answer for name, answer in given_answers(exchange).items() if name in (call.keywords or ())}
+        claim = Record(digest(call.arguments | {self._parameter: value}, asked), f"lease:{unguessable()}")
         subject = f"{json.brief(exchange.name)} with this {self._parameter}"
         while True:
             await store.put(claim.lease, b"", LEASE_SECONDS)
             found = await store.add(key, msgspec.msgpack.encode(claim), durable=True)
             if found is None:
-                return await _run(store, key, claim, lambda: next(call))
+                return await _run(exchange, key, claim, lambda: next(call))
             record = msgspec.msgpack.decode(found, type=Record)
             if record.arguments != claim.arguments:
                 raise CallerError(
@@ -73,10 +82,25 @@ class Idempotency:
             if record.result is None and record.error is None:
                 record = await self._waits.run(key, lambda: _settled(store, key))
             if record.lease:
+                if record.result == b"":
+                    record.result = await store.get(f"{key}:result") or b""
                 return _replayed(record, subject)
 
 
-async def _run(store: Store, key: str, claim: Record, body: Any) -> Result[Any]:
+def _spelling(built: Any, sent: Any) -> Any:
+    """One spelling for each value that the body can get, such as a UUID in either case."""
+    match built:
+        case Decimal():
+            return str(built.as_integer_ratio())
+        case datetime(tzinfo=zone) if zone:
+            return built.astimezone(UTC).isoformat()
+        case str() | UUID() | PurePath() | datetime():
+            return str.__str__(built) if isinstance(built, str) else str(built)
+    return sent
+
+
+async def _run(exchange: Exchange, key: str, claim: Record, body: Any) -> Result[Any]:
+    store = exchange.store
     outcome: Record | None = claim
     heartbeat = asyncio.create_task(_keep_alive(store, claim.lease))
     try:
@@ -86,9 +110,14 @@ async def _run(store: Store, key: str, claim: Record, body: Any) -> Result[Any]:
     except InputRequired:
         outcome = None
         raise
+    except asyncio.CancelledError:
+        outcome = None if exchange.never_began else claim
+        raise
     except ToolError as error:
         data = json.encode(secrets.masked_data(to_json(error.data, "the error's data")))
-        failed = msgspec.structs.replace(claim, error=(error.kind, secrets.masked(error.message), data))
+        failed = msgspec.structs.replace(
+            claim, error=(error.kind, secrets.masked(f"{error.message}\n{error.hint or ''}".strip()), data)
+        )
         outcome = None if error.no_effect else failed
         raise
     finally:
@@ -109,6 +138,10 @@ async def _record(store: Store, key: str, claim: Record, outcome: Record | None)
         if outcome is None:
             await store.take(key)
         elif outcome is not claim:
+            if outcome.result and len(outcome.result) > MAX_INLINE_BYTES:
+                with contextlib.suppress(StoreError):
+                    await store.put(f"{key}:result", outcome.result, KEEP_SECONDS, spare=True)
+                outcome.result = b""
             await store.put(key, msgspec.msgpack.encode(outcome), KEEP_SECONDS, durable=True)
         await store.take(claim.lease)
 
@@ -137,7 +170,7 @@ def _replayed(record: Record, subject: str) -> Result[Any]:
     if record.result is not None:
         raise ServerError(f"{subject} has already run, and its result was too large to keep.", hint="Do not repeat it.")
     raise ServerError(
-        f"Outcome unknown: an earlier call of {subject} was cut short, and may have taken effect.",
+        f"Outcome unknown: an earlier call of {subject} was cut short or has hung, and may take effect.",
         hint="It was not run again. Check whether it took effect, and tell the user.",
         data={"outcome": "unknown"},
     )

@@ -16,6 +16,8 @@ class Load:
         self._slots = Slots(MAX_IN_FLIGHT)
 
     async def __call__(self, call: Call, next: Handler) -> Result[Any]:
+        if call.exchange.job is not None:  # jobs have a limit of their own
+            return await next(call)
         if not self._slots.take():
             if call.exchange.channel.address is not None:
                 message = f"The server has {MAX_IN_FLIGHT} calls in flight. Try again in {RETRY_SECONDS} s."

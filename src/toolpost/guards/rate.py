@@ -9,8 +9,9 @@ from ..calls.call import Call, Handler
 from ..protocol import json
 from ..protocol.content import Result
 from ..protocol.errors import CallerError, SetupError
-from ..store.store import Rate
-from .keys import digest
+from ..protocol.revisions import WORK_METHODS
+from ..store.backend import Rate
+from ..store.keys import digest
 
 _UNITS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 7 * 86_400, "month": 30 * 86_400}
 _RATE = re.compile(r"\s*([1-9]\d*)\s*(?:/|per )\s*([1-9]\d*)?\s*([a-z]+)\s*")
@@ -26,10 +27,10 @@ class RateLimit:
 
     async def __call__(self, call: Call, next: Handler) -> Result[Any]:
         exchange = call.exchange
-        if self not in exchange.charged and call.method != "completion/complete":
-            key = digest(exchange.caller.id, self._server, None if self._server else exchange.name)
+        if self not in exchange.charged and call.method in WORK_METHODS and exchange.job is None:
+            key = digest(exchange.caller.id, self._server, None if self._server else call.full_name)
             if refused := await exchange.store.spend(f"rate:{key}", list(self._rates)):
-                rate, wait = refused
+                wait, rate = refused
                 subject = "this server" if self._server else "it"
                 raise CallerError(
                     f"{json.brief(exchange.name)} did not run: the rate limit on {subject} is {self._rates[rate]}.",

@@ -4,11 +4,11 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
-from ..calls.exchange import Exchange, current
+from ..calls.exchange import Exchange, running
 from ..protocol import json
 from ..protocol.content import EmbeddedResource, Result
 from ..protocol.errors import CallerError
-from . import shelf
+from . import deadline, shelf
 from .pages import CONTEXT_BYTES, Page, cut
 
 NOTICE_BYTES = 400
@@ -21,8 +21,14 @@ async def read_result(
     handle: Annotated[str, "As that reply gave it."],
     offset: Annotated[Offset, "Where to start, in bytes. Each page gives the next offset."] = 0,
 ) -> Result[Any]:
-    """Read on in a result that was too large to send whole. Use it only when a reply gives you a handle."""
-    exchange = _exchange()
+    """Read on in a result that was too large, or wait for a job's. Use it only with a handle from a reply."""
+    exchange = running()
+    if exchange.service.has_jobs:
+        from ..jobs import handles
+
+        deadline.reschedule(exchange, deadline.DEFAULT_SECONDS)  # longer than the wait
+        if outcome := await handles.read(exchange, handle):
+            return outcome
     size, exchange.budget = await shelf.label(exchange, handle)
     page = await _page(exchange, handle, offset, size, exchange.budget - NOTICE_BYTES)
     following = page.end if page.end < size else None
@@ -33,7 +39,7 @@ async def read_result(
 
 
 async def stored_result(handle: str, offset: Offset = 0) -> list[EmbeddedResource]:
-    exchange, uri = _exchange(), shelf.uri(handle)
+    exchange, uri = running(), shelf.uri(handle)
     size, _ = await shelf.label(exchange, handle)
     page = await _page(exchange, handle, offset, size, RESOURCE_PAGE_BYTES)
     content = await shelf.read(exchange, handle, page.start, page.end) if page.is_base64 else page.text
@@ -52,9 +58,3 @@ async def _page(exchange: Exchange, handle: str, offset: int, size: int, room: i
     base, end = max(0, offset - CONTEXT_BYTES), min(size, offset + room)
     page = cut(await shelf.read(exchange, handle, base, end), offset - base, room, is_last=end == size)
     return page._replace(start=base + page.start, end=base + page.end)
-
-
-def _exchange() -> Exchange:
-    exchange = current.get()
-    assert exchange is not None
-    return exchange

@@ -18,7 +18,8 @@ _WORDS = (
 )
 _SENSITIVE_NAME = rf"(?<![a-z])(?:{_WORDS})(?![a-z])|password|token$"
 _ASSIGNMENT = (
-    rf"""(?i)((?<![a-z])(?:{_WORDS})\\?["']?\s?[:=：]\s?(?:bearer |basic )?)("[^"]*"|'[^']*'|[^\s&;,]+)"""
+    rf"""(?i)((?:password|token|secret|(?<![a-z])(?:{_WORDS}))\\?["']?\s?[:=：]\s?(?:bearer |basic |token )?)"""
+    r"""("[^"]*"|'[^']*'|[^\s&;,]+)"""
     r"|(://[^/:@\s]*:)([^/@\s]+)(?=@)"
 )
 
@@ -38,7 +39,7 @@ class Redaction(Struct):
                 if self._room <= 0:
                     return {**copy, "...": f"{len(value) - len(copy)} more"}
                 self._room -= 1
-                if _is_sensitive(label := key[:100]):
+                if _is_sensitive(label := (secrets.masked(key, self._known) if self._known else key)[:100]):
                     copy[label] = self._hide(item)
                 else:
                     copy[label] = item if type(item) is int and not self._known else self.data(item)

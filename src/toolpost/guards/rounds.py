@@ -13,6 +13,7 @@ import msgspec
 
 from .. import secrets
 from ..calls.call import Call, Handler
+from ..calls.caller import Caller
 from ..calls.exchange import Exchange
 from ..calls.failures import explain
 from ..calls.questions import Answer, InputRequired, Interim
@@ -30,11 +31,12 @@ from ..protocol.errors import (
 )
 from ..protocol.json import Object
 from ..protocol.params import field
+from ..store.keys import digest
 from ..store.signer import Signer
-from .keys import digest
 
 ANSWER_SECONDS = 15 * 60
 MAX_ROUNDS = 20
+MAX_OPEN_QUESTIONS = 1024  # in one session
 
 
 class Rounds:
@@ -43,18 +45,20 @@ class Rounds:
 
     async def __call__(self, call: Call, next: Handler) -> Result[Any]:
         exchange, method, name = call.exchange, call.method, call.name
-        original = json.encode(call.arguments)  # the function may change what it is given
+        exchange.arguments, caller = json.encode(call.arguments), exchange.caller  # before middleware changes them
         dialogue = None
         if "requestState" in exchange.params and exchange.revision in revisions.STATELESS:
-            dialogue = _Dialogue(self._signer, exchange, method, name, original)
+            dialogue = _Dialogue(self._signer, exchange, caller, method, name)
             await dialogue.resume()
         while True:
             try:
                 return await next(call)
             except InputRequired as need:
-                dialogue = dialogue or _Dialogue(self._signer, exchange, method, name, original)
+                dialogue = dialogue or _Dialogue(self._signer, exchange, caller, method, name)
                 await dialogue.ask(need)
-                call = Call(method, name, json.decode(original), exchange)
+                if exchange.progress:
+                    exchange.progress.start_over()
+                call = Call(method, name, json.decode(exchange.arguments), exchange)
 
 
 class _State(msgspec.Struct, array_like=True):
@@ -65,8 +69,9 @@ class _State(msgspec.Struct, array_like=True):
 
 
 class _Dialogue:
-    def __init__(self, signer: Signer, exchange: Exchange, method: str, name: str, arguments: bytes) -> None:
-        self._binding = f"request state:{digest(method, name, json.decode(arguments), exchange.caller_key)}".encode()
+    def __init__(self, signer: Signer, exchange: Exchange, caller: Caller, method: str, name: str) -> None:
+        subject = digest(method, name, json.decode(exchange.arguments), exchange.key_of(caller))
+        self._binding = f"request state:{subject}".encode()
         self._signer, self._exchange, self._method, self._name = signer, exchange, method, name
         self._round = 0
         self._offered = dict(field(exchange.params, "inputResponses", dict, {}))
@@ -78,7 +83,7 @@ class _Dialogue:
             return
         data = await self._signer.verify(self._token, self._binding)
         state = msgspec.json.decode(data, type=_State) if data else None
-        if state is None or state.expires < time.time():
+        if state is None or (state.expires < time.time() and self._exchange.job is None):
             why = "has expired" if state else "was changed, or belongs to another request"
             raise ProtocolError(INVALID_PARAMS, f"The requestState {why}. Send the request again without it.")
         self._round = state.round
@@ -147,6 +152,8 @@ class _Dialogue:
         id, channel = os.urandom(12).hex(), self._exchange.channel
         params = asking.shaped(question.method, secrets.masked_data(question.params), self._exchange.revision)
         problem = f"{json.brief(self._name)} got no answer to its question"
+        if len(waiting) >= MAX_OPEN_QUESTIONS:
+            raise CallerError(f"{problem}: too many are open.", hint="Answer or cancel some.", no_effect=True)
         if not channel.send(messages.request(id, question.method, params)):
             raise CallerError(f"{problem}: it cannot be sent.", hint="The client must accept text/event-stream.")
         waiting[id] = self._exchange.loop.create_future()

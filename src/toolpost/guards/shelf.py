@@ -6,8 +6,8 @@ from .. import secrets
 from ..calls.exchange import Exchange
 from ..protocol import json
 from ..protocol.errors import CallerError
+from ..store.keys import digest, unguessable
 from ..store.store import StoreError
-from .keys import digest, unguessable
 
 KEEP_SECONDS = 30 * 60
 CHUNK_BYTES = 512 * 1024
@@ -49,7 +49,7 @@ async def put(exchange: Exchange, source: IO[bytes], budget: int) -> tuple[str, 
             break
     await store.put(key, json.encode(Label(size, budget)), KEEP_SECONDS, spare=True)
     if not await store.renew(keys, KEEP_SECONDS):
-        raise StoreError("The result is larger than the store.")
+        raise StoreError  # the result is larger than the store
     store.sweep_after(KEEP_SECONDS)
     return handle, size
 
@@ -66,7 +66,7 @@ async def read(exchange: Exchange, handle: str, start: int, end: int) -> bytes:
 
 
 def _key(exchange: Exchange, handle: str) -> str:
-    return f"result:{digest(exchange.caller_key, handle)}"
+    return f"result:{digest(exchange.holder or exchange.caller_key, handle)}"
 
 
 async def _get(exchange: Exchange, key: str) -> bytes:

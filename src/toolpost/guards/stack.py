@@ -1,7 +1,7 @@
 """Puts the guards in order: around a whole server, and around one tool or resource."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 from msgspec.structs import replace
 
@@ -11,11 +11,13 @@ from ..catalog.function import Function
 from ..catalog.resources import Resource, ResourceOptions
 from ..catalog.service import Service
 from ..catalog.tools import Tool, ToolOptions
+from ..jobs import handles, tasks
 from ..loop.threads import MAX_THREADS
 from ..protocol.content import CacheHint, Result
 from ..protocol.errors import SetupError
 from ..protocol.json import Object
-from . import budget, confirm, deadline, reading, shelf
+from ..protocol.revisions import TASK_METHODS
+from . import budget, confirm, deadline, job, reading, shelf
 from .approve import Approve
 from .audit import Audit
 from .cache import Cache
@@ -36,6 +38,8 @@ class GuardedToolOptions(ToolOptions, total=False):
     max_concurrency: int
     cache: float
     deprecated: bool | str
+    task: bool | Literal["required"]
+    rerun: bool
 
 
 class GuardedResourceOptions(ResourceOptions, total=False):
@@ -52,7 +56,7 @@ def guard_server(
 ) -> None:
     """The outer guards run once, in the server that a client talks to. The inner ones also run when mounted."""
     service.surround(
-        [SecretScope(service), audit, Rounds(service), Load(), deadline.Deadline(audit.close), budget.budget]
+        [SecretScope(service), audit, Rounds(service), deadline.Deadline(audit.close), Load(), budget.budget]
     )
     if timeout is not None:
         service.use(deadline.timeout(timeout))
@@ -63,9 +67,11 @@ def guard_server(
     limit = max_result_bytes or budget.DEFAULT_BYTES
 
     def is_needed() -> bool:
-        return any(entry.largest > limit for entry in service.tools.entries())
+        return any(entry.largest > limit or entry.is_job for entry in service.tools.entries())
 
     service.tools.add_built_in(Tool(reading.read_result, {"read_only": True}).entry, is_needed)
+    service.tools.add_built_in(Tool(handles.cancel_job, {}).entry, lambda: service.has_jobs)
+    service.other_methods |= dict.fromkeys(TASK_METHODS, tasks.serve)
     service.resources.add_built_in(Resource(shelf.URI_TEMPLATE, reading.stored_result, {}).entry, lambda: False)
 
 
@@ -77,6 +83,12 @@ def guarded_tool(body: Callable[..., Any], options: GuardedToolOptions) -> Entry
         guards.append(RateLimit(limits))
     if (decide := options.get("approve")) is not None:
         guards.append(Approve(decide))
+    timeout, task = options.get("timeout"), options.get("task", False)
+    if task not in (False, True, "required") or (options.get("rerun") and not task):
+        raise SetupError('task must be True or "required", and rerun needs it.')
+    if task:
+        is_required, may_rerun = task == "required", options.get("rerun", False)
+        guards = [job.as_job(guards, timeout or job.DEFAULT_SECONDS, is_required=is_required, may_rerun=may_rerun)]
     if seconds := options.get("cache"):
         guards.append(Cache(seconds))
     if (threads := options.get("max_concurrency")) is not None:
@@ -96,7 +108,9 @@ def guarded_tool(body: Callable[..., Any], options: GuardedToolOptions) -> Entry
         notice = "Deprecated." if advice is True else f"Deprecated: {advice}"
         listing["description"] = f"{notice}\n\n{listing.get('description', '')}".strip()
         listing["_meta"] = {**listing.get("_meta", {}), "toolpost/deprecated": advice}
-    return _guarded(tool, tool.entry._replace(listing=listing), guards, options.get("timeout"))
+    return _guarded(
+        tool, tool.entry._replace(listing=listing, is_job=bool(task)), guards, timeout, takes_token=bool(asks)
+    )
 
 
 def guarded_resource(uri: str, body: Callable[..., Any], options: GuardedResourceOptions) -> Entry:
@@ -109,22 +123,19 @@ def guarded_resource(uri: str, body: Callable[..., Any], options: GuardedResourc
     return entry._replace(forget=cache.clear) if seconds else entry
 
 
-def _guarded(function: Function, entry: Entry, guards: list[Middleware], timeout: float | None) -> Entry:
+def _guarded(
+    function: Function, entry: Entry, guards: list[Middleware], timeout: float | None, *, takes_token: bool = False
+) -> Entry:
     """Guards get a call whose arguments are checked, repaired and filled with their defaults."""
     handler = entry.handler
     if guards:
         inner = compose(guards, lambda call: function.run(call, call.keywords))
-        takes_token = isinstance(guards[0], confirm.Confirm)
-        fields = function.signature.schema.get("properties", {})
-        defaults = {
-            key: field["default"] for key, field in fields.items() if isinstance(field, dict) and "default" in field
-        }
 
         def handler(call: Call) -> Awaitable[Result[Any]]:
             given: Object = dict(call.arguments)
             call = replace(call, arguments=given, token=given.pop(confirm.KEY, None) if takes_token else None)
             arguments, call.keywords = function.check(call)
-            call.arguments = _canonical(defaults | arguments)
+            call.arguments = _canonical(function.signature.defaults | arguments)
             return inner(call)
 
     return entry._replace(handler=handler if timeout is None else compose([deadline.timeout(timeout)], handler))

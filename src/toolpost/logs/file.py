@@ -35,7 +35,7 @@ class LineFile:
         self._is_torn = False
         self._open()
         self._delete_expired()
-        atexit.register(self._report_dropped)
+        atexit.register(self._report_at_exit)
 
     def write_line(self, line: bytes) -> None:
         try:
@@ -90,6 +90,10 @@ class LineFile:
             for file in rotated(self._path):
                 if file.stat().st_mtime < time.time() - self._days * _DAY:
                     file.unlink()
+
+    def _report_at_exit(self) -> None:
+        self._report_dropped()
+        stderr.flush()
 
     def _report_dropped(self) -> None:
         if self._dropped:

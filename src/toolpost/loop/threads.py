@@ -27,8 +27,10 @@ class ThreadPool:
         self._threads = 0
         self._unfinished = 0
 
-    async def run(self, loop: asyncio.AbstractEventLoop, work: Callable[[], Any]) -> Any:
-        """Wait for `work`. If the wait is cancelled before it starts, it never does."""
+    async def run(
+        self, loop: asyncio.AbstractEventLoop, work: Callable[[], Any], unstarted: Callable[[], None] | None = None
+    ) -> Any:
+        """Wait for `work`. If the wait is cancelled before it starts, it never does, and `unstarted` is called."""
         with self._lock:
             if self._unfinished >= self._threads and self._threads < self._size:
                 threading.Thread(target=self._serve, name=f"toolpost-{self._name}", daemon=True).start()
@@ -40,7 +42,8 @@ class ThreadPool:
         try:
             value, error = await future
         finally:
-            job.clear()  # or the queue of a stuck pool would hold on to every call's arguments
+            if job and _take(job) and unstarted:  # also frees its arguments, which a stuck pool would keep
+                unstarted()
         if error is not None:
             raise error
         return value
@@ -60,7 +63,7 @@ class ThreadPool:
     ) -> None:
         outcome: _Outcome = (None, None)
         try:
-            for work in job[:] if not future.cancelled() else ():
+            if not future.cancelled() and (work := _take(job)):
                 outcome = (context.run(work), None)
         except BaseException as error:
             outcome = (None, error)
@@ -68,6 +71,14 @@ class ThreadPool:
             self._unfinished -= 1
         if not future.get_loop().is_closed():
             future.get_loop().call_soon_threadsafe(_settle, future, outcome)
+
+
+def _take(job: list[Callable[[], Any]]) -> Callable[[], Any] | None:
+    """Either the thread gets the work or the waiter takes it back, never both."""
+    try:
+        return job.pop()
+    except IndexError:
+        return None
 
 
 def _settle(future: "asyncio.Future[_Outcome]", outcome: _Outcome) -> None:

@@ -2,7 +2,7 @@
 
 import os
 
-from . import revisions
+from . import json, revisions
 from .json import Object
 
 ELICIT = "elicitation/create"
@@ -27,6 +27,8 @@ def lacking(method: str, params: Object, capabilities: Object, revision: str) ->
     elif method == SAMPLE and params.keys() & {"tools", "toolChoice"}:
         feature = "tools"
         features = features if revision >= revisions.RICHER_QUESTIONS else None
+    elif method == SAMPLE and revision < revisions.AUDIO and b'"type":"audio"' in json.encode(params):
+        features = None
     if features is not None and (feature is None or feature in features):
         return {}
     return {name: {feature: {}} if feature else {}}

@@ -92,6 +92,7 @@ class Result(Generic[T]):
     cache_hint = NO_CACHING
     notice_kind: str | None = None
     size = 0
+    body: dict[str, Any] | None = None  # to send in place of a result of the method's usual shape
     _encoded: bytes | None = None  # the structured half, until someone asks for it as data
 
     def __init__(
@@ -114,6 +115,12 @@ class Result(Generic[T]):
         """Both halves from a value's JSON."""
         result: Result[Any] = Result(encoded.decode())
         result._encoded = encoded if encoded[0] == _OPENS_OBJECT else b'{"result":%b}' % encoded
+        return result
+
+    @classmethod
+    def of_body(cls, body: dict[str, Any], notice_kind: str | None = None) -> "Result[Any]":
+        result: Result[Any] = Result()
+        result.body, result.notice_kind = body, notice_kind
         return result
 
     @classmethod

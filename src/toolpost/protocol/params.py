@@ -6,10 +6,19 @@ from typing import Any, TypeVar
 from msgspec import Struct
 
 from . import json, messages
-from .errors import INVALID_PARAMS, UNSUPPORTED_VERSION, ProtocolError
+from .errors import INVALID_PARAMS, MISSING_CAPABILITY, UNSUPPORTED_VERSION, ProtocolError
 from .json import Object
 from .messages import Id
-from .revisions import CAPABILITIES_KEY, HANDSHAKE, LOG_LEVEL_KEY, LOG_LEVELS, STATELESS, VERSION_KEY
+from .revisions import (
+    CAPABILITIES_KEY,
+    HANDSHAKE,
+    LOG_LEVEL_KEY,
+    LOG_LEVELS,
+    STATELESS,
+    TASK_METHODS,
+    TASKS,
+    VERSION_KEY,
+)
 
 T = TypeVar("T")
 
@@ -40,6 +49,8 @@ def target_of(method: str, params: Object) -> tuple[str, Object]:
     """The name and the arguments of a request that runs the author's code."""
     if method == "resources/read":
         return field(params, "uri", str), {}
+    if method in TASK_METHODS:
+        return field(params, "taskId", str), {}
     if method != "completion/complete":
         return field(params, "name", str), field(params, "arguments", dict, {})
     reference, argument = field(params, "ref", dict), field(params, "argument", dict)
@@ -50,6 +61,17 @@ def target_of(method: str, params: Object) -> tuple[str, Object]:
         "value": field(argument, "value", str),
         "others": field(field(params, "context", dict, {}), "arguments", dict, {}),
     }
+
+
+def takes_tasks(envelope: Envelope) -> bool:
+    extensions = envelope.capabilities.get("extensions")
+    return envelope.revision in STATELESS and isinstance(extensions, dict) and TASKS in extensions
+
+
+def require_tasks(envelope: Envelope) -> None:
+    if not takes_tasks(envelope):
+        needed: Object = {"requiredCapabilities": {"extensions": {TASKS: {}}}}
+        raise ProtocolError(MISSING_CAPABILITY, f'This takes a client that declares the extension "{TASKS}".', needed)
 
 
 def stated_version(params: Object) -> Any:

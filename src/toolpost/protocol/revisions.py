@@ -24,6 +24,10 @@ FIELDS = {
 
 _ALL = HANDSHAKE + STATELESS
 
+WORK_METHODS = frozenset({"tools/call", "resources/read", "prompts/get"})
+TASK_METHODS = frozenset({"tasks/get", "tasks/update", "tasks/cancel"})
+TASKS = "io.modelcontextprotocol/tasks"
+
 METHODS = {
     "initialize": HANDSHAKE,
     "ping": HANDSHAKE,
@@ -32,6 +36,7 @@ METHODS = {
     "resources/unsubscribe": HANDSHAKE,
     "server/discover": STATELESS,
     "subscriptions/listen": STATELESS,
+    **dict.fromkeys(TASK_METHODS, STATELESS),
     "completion/complete": _ALL,
     "tools/list": _ALL,
     "tools/call": _ALL,

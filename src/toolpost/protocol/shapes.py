@@ -20,6 +20,7 @@ from .json import Object
 ERROR_KEY = "toolpost/error"
 
 MAX_COMPLETIONS = 100
+MAX_COUNTED_COMPLETIONS = 1000  # from here on, the total is not known
 
 
 def present(**fields: Any) -> Object:
@@ -31,6 +32,11 @@ def trimmed(kind: str, item: Object, revision: str) -> Object:
     """An object without the fields that a revision does not know."""
     since = revisions.FIELDS[kind]
     known = {key: value for key, value in item.items() if revision >= since.get(key, "")}
+    for key in ("inputSchema", "outputSchema") if revision in revisions.HANDSHAKE else ():
+        fields = known.get(key, {}).get("properties", {})
+        if bool in map(type, fields.values()):  # these revisions want each to be an object
+            spelt: Object = {name: {} if each else {"not": {}} for name, each in fields.items() if type(each) is bool}
+            known[key] = {**known[key], "properties": fields | spelt}
     if kind == "resource" and "annotations" in known:
         known["annotations"] = trimmed("annotations", known["annotations"], revision)
     return known
@@ -50,7 +56,9 @@ def stamp(body: Object, meta: Object) -> None:
 
 def result(method: str, result: Result[Any], revision: str) -> Object:
     body: Object
-    if method == "tools/call":
+    if result.body is not None:
+        body = dict(result.body)
+    elif method == "tools/call":
         body = {"content": [_block(part, revision) for part in result.content], "isError": result.is_error}
         if revision >= revisions.STRUCTURED_CONTENT and (structured := result.structured_json()):
             body["structuredContent"] = Raw(structured)
@@ -60,19 +68,29 @@ def result(method: str, result: Result[Any], revision: str) -> Object:
         body = {"messages": [message(part, revision) for part in result.content]}
     else:
         values, total = result.content[:MAX_COMPLETIONS], len(result.content)
-        body = {"completion": {"values": values, "total": total, "hasMore": total > len(values)}}
+        body = {
+            "completion": present(
+                values=values, total=total if total < MAX_COUNTED_COMPLETIONS else None, hasMore=total > len(values)
+            )
+        }
     if result.meta:
         body["_meta"] = result.meta
     return body
 
 
+def error_result(error: ToolError) -> Result[Any]:
+    details = present(kind=error.kind, retryAfter=error.retry_after, data=error.data)
+    return Result(str(error), is_error=True, meta={ERROR_KEY: details})
+
+
 def failure(method: str, name: str, error: ToolError, revision: str) -> Object:
     """A tool's failure as a result. Any other failure is raised as a ProtocolError."""
-    details = {ERROR_KEY: present(kind=error.kind, retryAfter=error.retry_after, data=error.data)}
+    failed = error_result(error)
+    details = failed.meta or {}
     if method == "tools/call":
         if isinstance(error, BadArguments) and revision < revisions.ARGUMENT_ERRORS_AS_RESULTS:
             raise ProtocolError(INVALID_PARAMS, str(error), details)
-        return result(method, Result(str(error), is_error=True, meta=details), revision)
+        return result(method, failed, revision)
     if not isinstance(error, CallerError):
         raise ProtocolError(INTERNAL_ERROR, str(error), details)
     if method != "resources/read":

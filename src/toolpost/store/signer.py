@@ -3,8 +3,11 @@
 import base64
 import contextlib
 import os
+import time
 
 from .store import Store, StoreError
+
+REFRESH_SECONDS = 60
 
 
 class Signer:
@@ -15,8 +18,9 @@ class Signer:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._own_key = os.urandom(32)
-        self._shared_key: bytes | None = None
+        self._keys = [os.urandom(32)]
+        self._is_shared = False
+        self._asked_at = 0.0
 
     async def sign(self, data: bytes, binding: bytes) -> str:
         """A token in visible ASCII, valid only together with the same `binding`."""
@@ -27,16 +31,20 @@ class Signer:
         from hmac import compare_digest
 
         body, _, signature = token.encode().partition(b".")
-        for key in (await self._key(), self._own_key):
-            if compare_digest(signature, _signature(key, body, binding)):
+        for is_fresh in (False, True):
+            await self._key(is_fresh)
+            if any(compare_digest(signature, _signature(key, body, binding)) for key in self._keys):
                 return base64.urlsafe_b64decode(body)
         return None
 
-    async def _key(self) -> bytes:
-        if self._shared_key is None:
+    async def _key(self, is_fresh: bool = False) -> bytes:
+        """The key to sign with. The store is asked again after a while, since it may have lost or replaced it."""
+        if not self._is_shared or time.monotonic() > self._asked_at + (1 if is_fresh else REFRESH_SECONDS):
+            self._asked_at = time.monotonic()
             with contextlib.suppress(StoreError):
-                self._shared_key = await self._store.add("signing-key", self._own_key, durable=True) or self._own_key
-        return self._shared_key or self._own_key
+                shared = await self._store.add("signing-key", self._keys[0], durable=True) or self._keys[0]
+                self._keys, self._is_shared = list(dict.fromkeys([shared, *self._keys]))[:4], True
+        return self._keys[0]
 
 
 def _signature(key: bytes, body: bytes, binding: bytes) -> bytes:

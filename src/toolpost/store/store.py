@@ -1,22 +1,24 @@
-"""Keys and values in one server's namespace."""
+"""Keys and values in one server's namespace, in a SQLite file or in Redis."""
 
 import asyncio
 import contextlib
+import importlib.util
 import logging
 import os
+import re
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TypeVar
 
 from ..loop.alarms import alarms
 from ..loop.threads import ThreadPool
-from ..protocol.errors import DependencyError
-
-if TYPE_CHECKING:
-    from .database import Table
+from ..protocol.errors import DependencyError, SetupError
+from .backend import Backend, Rate
 
 T = TypeVar("T")
+
+RETRY_SECONDS = 0.5  # after Redis has failed, calls are refused at once for this long
 
 log = logging.getLogger("toolpost")
 
@@ -24,71 +26,83 @@ log = logging.getLogger("toolpost")
 class StoreError(DependencyError):
     """The store cannot be used. The log says why."""
 
-
-class Rate(NamedTuple):
-    times: int
-    seconds: float
+    def __init__(self) -> None:
+        super().__init__(
+            "The call did not run, because the server cannot use its store.",
+            hint="Tell the user: the server's log says why.",
+            retry_after=30,
+            no_effect=True,
+        )
 
 
 class Store:
-    """Opened on first use. Writers wait for each other, so all work is done on a thread, in order.
+    """Opened on first use, and used from threads so that the event loop never waits for it.
 
-    Every write survives kill -9; a `durable` one also survives a loss of power.
+    In SQLite every write survives kill -9, and a `durable` one a loss of power. Methods raise StoreError.
+
+    Attributes:
+        url: That of Redis, or None for SQLite.
     """
 
     def __init__(self, server: str, location: str | os.PathLike[str] | None) -> None:
-        location = location or os.environ.get("TOOLPOST_STORE")
-        self._server = server
-        self._path = Path(location).expanduser().absolute() if location else None
-        self._table: Table | None = None
-        self._thread = ThreadPool("store", size=1)
+        given = os.fspath(location or os.environ.get("TOOLPOST_STORE") or "")
+        self.server = server
+        self.url = _redis_url(given)
+        self._path = Path(given).expanduser().absolute() if given and not self.url else None
+        self._backend: Backend | None = None
+        self._threads = ThreadPool("store", size=16 if self.url else 1)
         self._last_failure = ""
+        self._failed_at = -RETRY_SECONDS
 
     async def get(self, key: str) -> bytes | None:
-        return await self._run(lambda table: table.get(key))
+        return await self._run(lambda backend: backend.get(key))
+
+    async def scan(self, prefix: str) -> dict[str, bytes]:
+        """By whole key, every value whose key starts so."""
+        return await self._run(lambda backend: backend.scan(prefix))
 
     async def put(
         self, key: str, value: bytes, seconds: float | None, *, durable: bool = False, spare: bool = False
     ) -> None:
         """Set a key for some time, or for good. A `spare` one is dropped sooner if the store is full."""
-        await self._write(lambda table: table.put(key, value, seconds, spare=spare), durable)
+        await self._run(lambda backend: backend.put(key, value, seconds, durable, spare))
 
     async def add(self, key: str, value: bytes, seconds: float | None = None, *, durable: bool = False) -> bytes | None:
         """Set a key unless it is set. Returns the value that was there, if any."""
+        return await self._run(lambda backend: backend.swap(key, None, value, seconds, durable))
 
-        def add(table: "Table") -> bytes | None:
-            if (found := table.get(key)) is None:
-                table.put(key, value, seconds)
-            return found
-
-        return await self._write(add, durable)
+    async def replace(self, key: str, old: bytes, new: bytes, seconds: float | None) -> bool:
+        """Durably set a key if it still has the old value."""
+        return await self._run(lambda backend: backend.swap(key, old, new, seconds, True)) == old
 
     async def take(self, key: str) -> bytes | None:
         """Delete a key. Of those who race, one gets its value."""
-        return await self._write(lambda table: table.delete(key))
+        return await self._run(lambda backend: backend.take(key))
 
-    async def renew(self, keys: Iterable[str], seconds: float) -> bool:
+    async def renew(self, keys: Sequence[str], seconds: float) -> bool:
         """Keep these for so many seconds from now. False if any has gone."""
-        return await self._write(lambda table: table.renew(keys, seconds))
+        return await self._run(lambda backend: backend.renew(keys, seconds))
 
-    async def spend(self, key: str, rates: Sequence[Rate]) -> tuple[Rate, float] | None:
-        """Count one use if every rate allows it. Otherwise returns the rate with the longest wait, and that.
+    async def spend(self, key: str, rates: Sequence[Rate]) -> tuple[float, Rate] | None:
+        """Count one use if no period of any rate would then have too many. Otherwise give the longest wait."""
+        longest = max(zip(await self._run(lambda backend: backend.spend(key, rates)), rates, strict=True))
+        return longest if longest[0] > 0 else None
 
-        Each rate is a ring of slots that expire in turn, so no period of its length ever holds too many uses.
-        """
+    async def publish(self, event: bytes) -> None:
+        await self._run(lambda backend: backend.publish(event))
 
-        def spend(table: "Table") -> tuple[Rate, float] | None:
-            rings = {rate: f"{key}:{rate.times}/{rate.seconds:g}" for rate in rates}
-            turns = {rate: int(table.get(ring) or 0) for rate, ring in rings.items()}
-            waits = {rate: (table.expiry(f"{rings[rate]}:{turns[rate]}") or 0) - time.time() for rate in rates}
-            if waits[longest := max(waits, key=waits.__getitem__)] > 0:
-                return longest, waits[longest]
-            for rate, ring in rings.items():
-                table.put(f"{ring}:{turns[rate]}", b"", rate.seconds)
-                table.put(ring, b"%d" % ((turns[rate] + 1) % rate.times), rate.seconds)
-            return None
-
-        return await self._write(spend)
+    async def events(self) -> AsyncIterator[list[bytes]]:
+        """What is published from now on, by any process. The first list is empty, and says that listening has begun."""
+        own = Store(self.server, self.url or self._path)  # since waiting ties up a thread
+        own._last_failure, position = self._last_failure, None
+        while True:
+            try:
+                position, found = await own._run(lambda backend: backend.events(position))  # noqa: B023
+            except StoreError:
+                yield []
+                await asyncio.sleep(RETRY_SECONDS)
+            else:
+                yield found
 
     def sweep_after(self, seconds: float) -> None:
         """See that what expires in so many seconds is deleted, even if nothing more is written by then."""
@@ -97,36 +111,42 @@ class Store:
 
     async def _sweep(self) -> None:
         with contextlib.suppress(StoreError):
-            while await self._write(lambda table: table.sweep()):
+            while await self._run(lambda backend: backend.sweep()):
                 pass
 
-    async def _write(self, work: Callable[["Table"], T], durable: bool = False) -> T:
-        def write(table: "Table") -> T:
-            with table.transaction(durable):
-                return work(table)
-
-        return await self._run(write)
-
-    async def _run(self, work: Callable[["Table"], T]) -> T:
-        result: T = await self._thread.run(asyncio.get_running_loop(), lambda: self._do(work))
+    async def _run(self, work: Callable[[Backend], T]) -> T:
+        result: T = await self._threads.run(asyncio.get_running_loop(), lambda: self._do(work))
         return result
 
-    def _do(self, work: Callable[["Table"], T]) -> T:
-        from . import database
+    def _do(self, work: Callable[[Backend], T]) -> T:
+        if self.url and time.monotonic() < self._failed_at + RETRY_SECONDS:
+            raise StoreError
+        if self.url:
+            from .redis import RedisBackend as Kind
+        else:
+            from .sqlite import SqliteBackend as Kind  # type: ignore[assignment]
+            from .sqlite import default_path
 
-        self._path = self._path or database.default_path()
+            self._path = self._path or default_path()
         try:
-            self._table = self._table or database.Table(self._path, self._server)
-            result = work(self._table)
-        except database.FAILURES as error:
+            self._backend = self._backend or Kind(self.url or str(self._path), self.server)
+            result = work(self._backend)
+        except Kind.failures as error:
             if str(error) != self._last_failure:
-                log.error("Cannot use the store %s: %s. Fix that, or set TOOLPOST_STORE.", self._path, error)
-            self._last_failure = str(error)
-            raise StoreError(
-                "The call did not run, because the server cannot use its store.",
-                hint="Tell the user: the server's log says why.",
-                retry_after=30,
-                no_effect=True,
-            ) from error
+                where = re.sub(r"//.*@|\?.*", "//", self.url).rstrip("/") if self.url else self._path
+                log.error("Cannot use the store %s: %s. Fix that, or set TOOLPOST_STORE.", where, error)
+            self._last_failure, self._failed_at = str(error), time.monotonic()
+            raise StoreError from error
         self._last_failure = ""
         return result
+
+
+def _redis_url(location: str) -> str | None:
+    scheme, separator, rest = location.partition("://")
+    if not separator:
+        return None
+    if scheme not in ("redis", "rediss", "valkey", "valkeys"):
+        raise SetupError(f'The store must be a file\'s path or a redis:// URL, and "{scheme}://" is neither.')
+    if importlib.util.find_spec("redis") is None:
+        raise SetupError('A Redis store needs an extra. In the clone, run: pip install ".[redis]"')
+    return f"{scheme.replace('valkey', 'redis')}://{rest}"

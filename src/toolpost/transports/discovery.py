@@ -1,6 +1,6 @@
 """What a server says about itself and what it offers."""
 
-import base64
+import re
 from typing import Any
 
 from .. import secrets
@@ -57,6 +57,8 @@ def listed(service: Service, method: str, params: Object, revision: str, caller:
 
 def _offer(service: Service, revision: str) -> Object:
     capabilities = shapes.trimmed("capabilities", _CAPABILITIES, revision)
+    if revision in revisions.STATELESS and service.has_jobs:
+        capabilities["extensions"] = {revisions.TASKS: {}}
     return shapes.present(capabilities=capabilities, instructions=secrets.masked_data(service.profile.instructions))
 
 
@@ -77,12 +79,11 @@ def _is_schema(node: Any) -> bool:
 
 
 def _cursor(last: Entry) -> str:
-    """A cursor names the entry before its page, so a change elsewhere in the list skips nothing."""
-    return base64.urlsafe_b64encode(last.key.encode()).decode()
+    """A cursor names a place, so a change to the list skips nothing."""
+    return f"after-{last.place}"
 
 
 def _after(entries: list[Entry], cursor: str) -> list[Entry]:
-    for index, entry in enumerate(entries):
-        if _cursor(entry) == cursor:
-            return entries[index + 1 :]
-    raise ProtocolError(INVALID_PARAMS, "The cursor is unknown, or the list has changed. List again without one.")
+    if not re.fullmatch(r"after-[0-9]{1,20}", cursor):
+        raise ProtocolError(INVALID_PARAMS, "This server gave out no such cursor. List again without one.")
+    return [entry for entry in entries if entry.place > int(cursor.removeprefix("after-"))]

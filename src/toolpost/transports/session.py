@@ -30,14 +30,14 @@ from ..protocol.errors import (
 )
 from ..protocol.json import Object
 from ..protocol.messages import Id, Incoming, Invalid, Request, Response
-from ..protocol.params import Envelope, envelope_of, field, stated_version, target_of
+from ..protocol.params import Envelope, envelope_of, field, require_tasks, stated_version, target_of
 from . import discovery, subscriptions
 from .batch import Batch
 from .subscriptions import Subscription
 
 Work = Coroutine[Any, Any, None]
 
-_SLOW_METHODS = {"tools/call", "resources/read", "prompts/get", "completion/complete", "subscriptions/listen"}
+_SLOW_METHODS = revisions.WORK_METHODS | revisions.TASK_METHODS | {"completion/complete", "subscriptions/listen"}
 _STATELESS_STATUS = {METHOD_NOT_FOUND: 404, MISSING_CAPABILITY: 400}
 
 
@@ -46,7 +46,10 @@ class Session:
     Attributes:
         handshake: What `initialize` settled, if there was one.
         running: The requests that are not yet answered.
+        on_idle: Called when the last of those is.
     """
+
+    on_idle: Callable[[], None] | None = None
 
     def __init__(self, service: Service, loop: asyncio.AbstractEventLoop, handshake: Envelope | None = None) -> None:
         self.handshake = handshake
@@ -74,6 +77,28 @@ class Session:
             return self._begin_batch(message, channel)
         channel.finish(None, 202)
         return None
+
+    @property
+    def busy(self) -> int:
+        """How many requests are waiting for the server, as against for the client."""
+        return len(self.running) - len(self.waiting)
+
+    def is_stray(self, message: Incoming) -> bool:
+        """Whether it is an answer or a cancel for something that is not going on here."""
+        if isinstance(message, Response):
+            return message.id not in self.waiting
+        if isinstance(message, Request) and message.method == "notifications/cancelled":
+            return messages.is_id(id := message.params.get("requestId")) and id not in self.running
+        return False
+
+    def settings(self) -> tuple[str | None, list[str]]:
+        """What a handshake client has set: its log level and subscriptions."""
+        return self.handshake.log_level if self.handshake else None, sorted(self._uris)
+
+    def restore(self, log_level: str, uris: list[str]) -> None:
+        self.handshake = self.handshake and msgspec.structs.replace(self.handshake, log_level=log_level)
+        self._uris.intersection_update(uris)
+        self._uris.update(uris)
 
     def announce_to(self, send: Callable[[bytes], object]) -> Subscription:
         """Choose the one place where a handshake client hears of changes."""
@@ -128,6 +153,8 @@ class Session:
         try:
             if revision not in revisions.METHODS.get(method, ()):
                 raise _unknown_method(method, revision)
+            if method in revisions.TASK_METHODS:
+                require_tasks(envelope)
             if method in _SLOW_METHODS:
                 self.running[request.id] = exchange
                 return self._serve(request, exchange)
@@ -198,6 +225,8 @@ class Session:
             task.uncancel()  # the task may be the transport's, which goes on
 
     async def _listen(self, request: Request, exchange: Exchange) -> Object:
+        if field(request.params, "notifications", dict).get("taskIds"):
+            require_tasks(exchange.envelope)
         kinds, uris, granted = subscriptions.granted(request.params, self._service, exchange.caller)
         meta = {revisions.SUBSCRIPTION_KEY: request.id}
         acknowledgement = {"notifications": granted, "_meta": meta}
@@ -228,6 +257,8 @@ class Session:
         if not exchange.finished:
             self.running.pop(exchange.id, None)
             exchange.finish(reply, status)
+            if self.on_idle and not self.running:
+                self.on_idle()
 
     def _refuse(self, id: Id | None, error: ProtocolError, channel: Channel) -> None:
         null_id = self.handshake is not None and self.handshake.revision < revisions.ERRORS_WITHOUT_ID

@@ -108,6 +108,8 @@ class Connection:
             return False
         self._ready.append(message)
         self._flush()
+        if not self._reading:  # this may be a question, whose answer must be read
+            self._loop.call_soon(self._regulate)
         return True
 
     def finish(self, reply: bytes | None, status: int = 200) -> None:
@@ -130,7 +132,7 @@ class Connection:
                 self._regulate()
 
     def _regulate(self) -> None:
-        has_room = self._pipes.backlog < MAX_BACKLOG_BYTES and len(self._session.running) < MAX_ACCEPTED
+        has_room = self._pipes.backlog < MAX_BACKLOG_BYTES and self._session.busy < MAX_ACCEPTED
         reading = has_room and not self.ended.is_set()
         if reading != self._reading:
             self._reading = reading

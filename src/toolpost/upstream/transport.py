@@ -5,6 +5,7 @@ import os
 import ssl
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import aiohttp
@@ -68,16 +69,13 @@ class Transport:
         body = _payload(request) if is_home and method == request.method else None
         if body is None:
             headers.pop("content-type", None)
-        # Assume the worst until the try shows better, since a time-out can end it anywhere.
-        was_sent, may_have_acted = request.was_sent, request.may_have_acted
-        request.was_sent = request.may_have_acted = True
+        may_have_acted = request.may_have_acted
         try:
-            async with session.request(method, url, headers=headers, data=body, allow_redirects=False) as response:
+            async with session.request(method, url, headers=headers, data=body, allow_redirects=False, trace_request_ctx=request) as response:
                 if 400 <= response.status < 500:
                     request.may_have_acted = may_have_acted
                 return Answer(response, await self._read(response, request))
         except _NEVER_CONNECTED as error:
-            request.was_sent, request.may_have_acted = was_sent, may_have_acted
             raise _unreachable(error) from None
         except aiohttp.ClientResponseError:
             raise Failure("got an answer that is not HTTP.") from None
@@ -127,13 +125,22 @@ class Transport:
                 yield session
 
     def _open(self) -> aiohttp.ClientSession:
+        trace = aiohttp.TraceConfig()
+        trace.on_connection_create_end.append(_note_connected)
+        trace.on_connection_reuseconn.append(_note_connected)
         return aiohttp.ClientSession(
+            trace_configs=[trace],
             connector=aiohttp.TCPConnector(ssl=self._tls or True, limit=self._max_connections),
             cookie_jar=aiohttp.DummyCookieJar(),  # one caller's cookie must not go out with the next one's request
             middlewares=[_send_once],
             proxy=self._proxy,
             timeout=self._timeout,
         )
+
+
+async def _note_connected(session: object, trace: SimpleNamespace, details: object) -> None:
+    """From here on assume the worst, since a time-out can end the try anywhere."""
+    trace.trace_request_ctx.was_sent = trace.trace_request_ctx.may_have_acted = True
 
 
 async def _send_once(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:

@@ -48,7 +48,10 @@ def command(target: Target, words: Sequence[str], as_json: bool, timeout: float 
 
     async def call(client: "Client") -> Json:
         schemas = {tool["name"]: tool["inputSchema"] for tool in await fetch_tools(client)}
-        return wire(await client.call_tool(name, arguments.typed(given, schemas.get(name, {}))))
+        result = wire(await client.call_tool(name, arguments.typed(given, schemas.get(name, {}))))
+        while "cancel_job" in schemas and (handle := _job_in(result)):  # leaving would end a job in our own process
+            result = wire(await client.call_tool("read_result", {"handle": handle}))
+        return result
 
     output = Output()
     result = use(target, call, timeout)
@@ -60,6 +63,13 @@ def command(target: Target, words: Sequence[str], as_json: bool, timeout: float 
         for text in _texts(result):
             output.line(_indented(text) if output.is_terminal and "structuredContent" in result else text)
     sys.exit(1 if result.get("isError") else 0)
+
+
+def _job_in(result: Json) -> str | None:
+    match result:
+        case {"structuredContent": {"notice": {"kind": "job", "handle": str(handle)}}}:
+            return handle
+    return None
 
 
 def _split_command(target: Target) -> tuple[Target, Sequence[str]]:

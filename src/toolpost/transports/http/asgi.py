@@ -63,7 +63,9 @@ class Disconnected(Exception):
     """The client left before its request had arrived."""
 
 
-async def read_body(request: HttpRequest) -> bytes:
+async def read_json(request: HttpRequest) -> bytes:
+    if not request.headers.get("content-type", "").lower().startswith("application/json"):
+        raise Refusal(415, 'Send the header "Content-Type: application/json".')
     chunks, size = [], 0
     while (event := await request.receive())["type"] == "http.request":
         chunks.append(event.get("body", b""))

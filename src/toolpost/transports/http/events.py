@@ -8,12 +8,16 @@ from collections.abc import Callable
 from itertools import islice
 
 from ...loop.alarms import alarms
-from .asgi import Send
+from ...store.keys import digest
+from ...store.store import Store, StoreError
+from .asgi import Refusal, Send
 
 KEEP_ALIVE_SECONDS = 15
 MAX_UNSENT_BYTES = 16 * 1024 * 1024  # past it, notices are dropped
 MAX_REPLAY_BYTES = 1024 * 1024  # of events already sent
 RESUME_SECONDS = 300
+POLL_SECONDS = 0.1
+CANCELLED = b"cancelled"  # left in place of a reply
 MAX_PARKED = 1000
 MAX_PARKED_BYTES = 64 * 1024 * 1024
 
@@ -27,18 +31,19 @@ _HEADERS = [
 class Stream:
     """Events are numbered from 1. With an id, the stream can be resumed; primed, even before event 1."""
 
-    def __init__(self, id: str | None = None, *, primed: bool = False) -> None:
+    def __init__(self, id: str | None = None, *, primed: bool = False, first: bytes = b"") -> None:
         self.id = id
         self.size = 0
+        self.room = MAX_UNSENT_BYTES
         self.ended = False
         self.on_drop: Callable[[], None] | None = None
-        self._primed = primed
+        self._first = f"id: {id}-0\nretry: 1000\ndata: \n\n".encode() if primed else first
         self._events: deque[bytes] = deque()
         self._forgotten = 0
         self._changed = asyncio.Event()
 
     def add(self, message: bytes) -> bool:
-        if self.ended or self.size > MAX_UNSENT_BYTES:
+        if self.ended or self.size > self.room:
             return False
         self._append(message)
         return True
@@ -57,7 +62,7 @@ class Stream:
         self._changed.set()
         changed = self._changed = asyncio.Event()
         await send({"type": "http.response.start", "status": 200, "headers": _HEADERS})
-        body = f"id: {self.id}-0\nretry: 1000\ndata: \n\n".encode() if self._primed and after is None else b""
+        body = self._first if after is None else b""
         sent = after or 0
         while changed is self._changed:
             body += b"".join(islice(self._events, sent - self._forgotten, None))
@@ -90,7 +95,8 @@ class Stream:
 class Streams:
     """The streams that can be resumed. One with no connection is parked, for a time and within limits."""
 
-    def __init__(self) -> None:
+    def __init__(self, store: Store) -> None:
+        self._store = store
         self._streams: dict[tuple[str, str | None], Stream] = {}
         self._players: dict[Stream, int] = {}
         self._parked: OrderedDict[Stream, Callable[[], None]] = OrderedDict()
@@ -118,15 +124,46 @@ class Streams:
         self._players[stream] = self._players.get(stream, 0) + 1
         if stream in self._parked:
             expiry.clear(self._parked.pop(stream))
+        stream.room, is_delivered = MAX_UNSENT_BYTES, False
         try:
             await stream.play(send, after)
+            is_delivered = stream.ended
         finally:
             self._players[stream] -= 1
             if not self._players[stream]:
                 del self._players[stream]
+                stream.room = stream.size + MAX_PARKED_BYTES // MAX_PARKED
                 self._parked[stream] = drop
+                self._parked.move_to_end(stream, last=not is_delivered)  # one that went out whole is dropped first
                 expiry.set(drop)
                 self._make_room()
+
+    async def leave(self, session_id: str, stream: Stream, reply: bytes) -> None:
+        """Leave a cut stream's reply for any process to give out, or empty bytes while there is none yet."""
+        with contextlib.suppress(StoreError):
+            await self._store.put(f"stream:{digest(session_id, stream.id)}", reply, RESUME_SECONDS)
+
+    async def play_elsewhere(self, session_id: str, event_id: str, send: Send) -> None:
+        """Resume a stream that another process began. Of its events only the reply comes."""
+        id = event_id.partition("-")[0]
+
+        async def look() -> bytes | None:
+            with contextlib.suppress(StoreError):
+                return await self._store.get(f"stream:{digest(session_id, id)}")
+            return None
+
+        if (reply := await look()) is None:
+            raise Refusal(400, "That stream cannot be resumed. Its request may have taken effect.")
+        stream = Stream()
+        playing = asyncio.create_task(stream.play(send))
+        try:
+            while reply == b"":
+                await asyncio.sleep(POLL_SECONDS)
+                reply = await look()
+            stream.end(None if reply == CANCELLED else reply)
+            await playing
+        finally:
+            playing.cancel()
 
     def _make_room(self) -> None:
         excess = sum(stream.size for stream in self._parked) - MAX_PARKED_BYTES

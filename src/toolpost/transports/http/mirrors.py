@@ -9,9 +9,12 @@ from ...catalog.registry import Registry
 from ...protocol import json
 from ...protocol.errors import HEADER_MISMATCH, ProtocolError
 from ...protocol.messages import Request
+from ...protocol.revisions import TASK_METHODS
 from .asgi import Refusal
 
-_NAMED_BY = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
+_NAMED_BY = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri"} | dict.fromkeys(
+    TASK_METHODS, "taskId"
+)
 
 
 def check(request: Request, version: str, headers: Mapping[str, str], tools: Registry) -> None:

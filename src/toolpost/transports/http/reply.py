@@ -18,9 +18,10 @@ from ...protocol import json
 from ...protocol.errors import FORBIDDEN, OVERLOADED
 from ..session import Work
 from .asgi import Header, HttpRequest, Refusal, respond, until_disconnect
-from .events import KEEP_ALIVE_SECONDS, Stream, Streams
+from .events import CANCELLED, KEEP_ALIVE_SECONDS, RESUME_SECONDS, Stream, Streams
 
 SLOW_SECONDS = 0.05
+CLIENT_LEFT = 499
 _RETRY = [(b"retry-after", b"%d" % RETRY_SECONDS)]
 
 
@@ -47,6 +48,7 @@ class Reply(Struct, eq=False):
     resumable: Resumable | None = None
     on_disconnect: Callable[[], None] | None = None
     _outcome: tuple[bytes | None, int] | None = None
+    _has_responded: bool = False
     _stream: Stream | None = None
     _tender: asyncio.Task[None] | None = None
     _decided: asyncio.Event | None = None
@@ -88,8 +90,25 @@ class Reply(Struct, eq=False):
         return self._decided
 
     async def _watch(self, decided: asyncio.Event) -> None:
-        if await until_disconnect(self._request.receive, self._respond_when(decided)) and self.on_disconnect:
+        if not await until_disconnect(self._request.receive, self._respond_when(decided)):
+            return
+        if self.on_disconnect:
             self.on_disconnect()
+        if self._stream is None and not self._has_responded:  # middleware around the app expects some response
+            with contextlib.suppress(OSError, RuntimeError):
+                await respond(self._request.send, CLIENT_LEFT, b"")
+        elif self.resumable and self._stream:  # the client may come back to another process
+            leave = functools.partial(self.resumable.streams.leave, self.resumable.session_id, self._stream)
+            while self._outcome is None:
+                await leave(b"")
+                with contextlib.suppress(TimeoutError):
+                    await asyncio.wait_for(self._ended(decided), RESUME_SECONDS / 2)
+            await leave(self._outcome[0] or CANCELLED)
+
+    async def _ended(self, decided: asyncio.Event) -> None:
+        while self._outcome is None:
+            decided.clear()
+            await decided.wait()
 
     async def _respond_when(self, decided: asyncio.Event) -> None:
         """A stream begins early if that makes the call resumable, or else when it needs keeping alive."""
@@ -103,8 +122,9 @@ class Reply(Struct, eq=False):
         if self._stream is None and self._outcome is not None:
             reply, status = self._outcome
             if status != 200 or not self._takes_stream or (self._takes_json and reply is not None):
+                self._has_responded = True
                 await respond(
-                    self._request.send, status if reply else 202, reply or b"", _RETRY if status == 503 else ()
+                    self._request.send, status if reply else 202, reply or b"", self._headers_for(status, reply)
                 )
                 return
             self._open_stream().end(reply)

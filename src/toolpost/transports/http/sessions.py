@@ -1,51 +1,94 @@
-"""Sessions of the handshake revisions.
+"""Sessions of the handshake revisions, which any process can serve.
 
-A session's id is signed and carries what the handshake settled, so any process can serve it. What a client
-sets later, its log level and subscriptions, is remembered while it is connected or among the latest.
+A session's id is signed for its caller and carries what the handshake settled, so opening one stores nothing.
+What a client sets later, its log level and subscriptions, goes to the store. A cancel or an answer that reaches
+the wrong process is relayed.
 """
 
 import asyncio
+import contextlib
 import os
 from collections import OrderedDict
 from weakref import WeakValueDictionary
 
+from ...calls.caller import Caller
+from ...calls.exchange import NoChannel
 from ...catalog.service import Service
-from ...protocol import json
+from ...protocol import json, messages
 from ...protocol.json import Object
+from ...protocol.messages import Request
 from ...protocol.params import Envelope
+from ...store.keys import digest
+from ...store.store import StoreError
+from ..relay import relay_of
 from ..session import Session
 from .asgi import Refusal
 
 MAX_REMEMBERED = 1000
 MAX_CAPABILITY_BYTES = 1024
-
-_BINDING = b"session"
+SETTINGS_SECONDS = 7 * 86_400
 
 
 class Sessions:
     def __init__(self, service: Service) -> None:
         self._service = service
+        self._relay = relay_of(service)
+        self._relay.hearers |= {"message": self._heard_message, "settings": self._heard_settings}
         self._in_use: WeakValueDictionary[str, Session] = WeakValueDictionary()
-        self._latest: OrderedDict[str, Session] = OrderedDict()
+        self._latest: OrderedDict[tuple[str, str], Session] = OrderedDict()
+        self._loading: set[asyncio.Task[None]] = set()
 
-    async def id_for(self, handshake: Envelope) -> str:
+    async def id_for(self, handshake: Envelope, caller: Caller) -> str:
         data = json.encode([os.urandom(16), handshake.revision, _fitted(handshake.capabilities)])
-        return await self._service.signer.sign(data, _BINDING)
+        return await self._service.signer.sign(data, _binding(caller))
 
-    async def find(self, id: str, loop: asyncio.AbstractEventLoop) -> Session:
+    async def find(self, id: str, caller: Caller) -> Session:
         """Requests that overlap get the same object, so that one can cancel or answer another."""
-        if id in self._latest:
-            self._latest.move_to_end(id)
-            return self._latest[id]
-        data = await self._service.signer.verify(id, _BINDING)
+        if (session := self._latest.get(key := (id, caller.id))) is not None:
+            self._latest.move_to_end(key)
+            return session
+        data = await self._service.signer.verify(id, _binding(caller))
         if data is None:
             raise Refusal(404, 'This session is unknown. Start another with "initialize".')
         _, revision, capabilities = json.decode(data)
-        session = self._in_use.setdefault(id, Session(self._service, loop, Envelope(revision, capabilities)))
-        self._latest[id] = session
+        fresh = Session(self._service, asyncio.get_running_loop(), Envelope(revision, capabilities))
+        session = self._in_use.setdefault(digest(id), fresh)
+        await self._relay.start()
+        await self.load(digest(id), session)
+        self._latest[key] = session
         if len(self._latest) > MAX_REMEMBERED:
             self._latest.popitem(last=False)
         return session
+
+    async def load(self, name: str, session: Session) -> None:
+        with contextlib.suppress(StoreError):
+            if settings := await self._service.store.get(f"session:{name}"):
+                session.restore(*json.decode(settings))
+
+    async def save(self, name: str, session: Session) -> None:
+        with contextlib.suppress(StoreError):
+            await self._service.store.put(f"session:{name}", json.encode(session.settings()), SETTINGS_SECONDS)
+            await self._relay.tell("settings", name)
+
+    async def pass_on(self, name: str, message: bytes) -> None:
+        with contextlib.suppress(StoreError):
+            await self._relay.tell("message", name, message)
+
+    def _heard_message(self, name: str, body: bytes) -> None:
+        if session := self._in_use.get(name):
+            parsed = messages.parse(body)
+            for message in parsed if isinstance(parsed, list) else [parsed]:
+                if not isinstance(message, Request) or message.id is None:  # a batch's requests ran where they came
+                    session.receive(message, NoChannel())
+
+    def _heard_settings(self, name: str, body: bytes) -> None:
+        if session := self._in_use.get(name):
+            self._loading.add(task := asyncio.create_task(self.load(name, session)))
+            task.add_done_callback(self._loading.discard)
+
+
+def _binding(caller: Caller) -> bytes:
+    return f"session:{caller.id}".encode()
 
 
 def _fitted(capabilities: Object) -> Object:

@@ -1,0 +1,53 @@
+"""Turns a call into a job. The guards before this one run in the request, and those after it in the job."""
+
+import asyncio
+import contextlib
+from typing import Any
+
+from ..calls.call import Call, Handler, Middleware, compose
+from ..jobs import board, handles, tasks
+from ..protocol import json, revisions
+from ..protocol.content import Result
+from ..protocol.errors import CallerError
+from ..protocol.params import require_tasks, takes_tasks
+from ..store.store import StoreError
+from . import deadline
+
+DEFAULT_SECONDS = 3600.0
+QUICK_SECONDS = 3  # a client without tasks is given the result itself if it comes by then
+
+
+def as_job(before: list[Middleware], seconds: float, *, is_required: bool, may_rerun: bool) -> Middleware:
+    async def start(call: Call) -> Result[Any]:
+        exchange = call.exchange
+        deadline.reschedule(exchange, deadline.DEFAULT_SECONDS)  # once the job exists, its handle must go out
+        job = await board.submit(exchange, seconds, may_rerun=may_rerun)
+        if takes_tasks(exchange.envelope):
+            return tasks.created(job)
+        try:
+            return await handles.outcome(exchange, job.id, QUICK_SECONDS) or handles.notice(job, {})
+        except StoreError:
+            return handles.notice(job, {})
+        except asyncio.CancelledError:  # the client has no handle to cancel it by
+            with contextlib.suppress(StoreError):
+                await board.cancel(exchange, job)
+            raise
+
+    in_request = compose(before, start)
+
+    async def guard(call: Call, next: Handler) -> Result[Any]:
+        exchange = call.exchange
+        if exchange.job is not None:
+            deadline.reschedule(exchange, seconds)
+            return await next(call)
+        if is_required and exchange.revision in revisions.HANDSHAKE:
+            raise CallerError(
+                f"{json.brief(exchange.name)} runs only as a task, and this client has no tasks extension.",
+                hint="Tell the user that it takes a client that has.",
+                no_effect=True,
+            )
+        if is_required:
+            require_tasks(exchange.envelope)
+        return await in_request(call)
+
+    return guard

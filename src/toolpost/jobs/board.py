@@ -1,0 +1,114 @@
+"""What a caller can do with its jobs: start one, ask after it, answer it and cancel it."""
+
+import asyncio
+import contextlib
+import time
+from typing import Any
+
+from ..calls.exchange import Exchange
+from ..catalog import access, forms
+from ..catalog.service import Service
+from ..protocol import json
+from ..protocol.errors import DependencyError
+from ..protocol.json import Object
+from ..store.keys import unguessable
+from ..store.store import StoreError
+from . import dispatch, record, runner
+from .record import Job, Order
+
+REDISPATCH_SECONDS = 5  # in case the process that queued a job died before it could dispatch it
+
+_CREDENTIALS = ("authorization", "proxy-authorization", "cookie")
+
+
+async def submit(exchange: Exchange, seconds: float, *, may_rerun: bool) -> Job:
+    service: Service = exchange.service
+    if dispatch.is_full(service):
+        raise DependencyError("The job did not start: too many are waiting.", retry_after=30, no_effect=True)
+    order = Order(
+        exchange.arguments,
+        exchange.caller,
+        exchange.channel.address,
+        {name: value for name, value in exchange.headers.items() if name not in _CREDENTIALS},
+        json.encode(exchange.envelope.capabilities),
+        dict(exchange.answers),
+        exchange.id,
+        may_rerun,
+    )
+    job = Job(unguessable(), exchange.name, exchange.holder or exchange.caller_key, order, min(seconds, 365 * 86_400))
+    await record.create(service.store, job)
+    with contextlib.suppress(StoreError):  # it is accepted, and will be dispatched when someone asks after it
+        await dispatch.dispatch(service, job)
+    return job
+
+
+async def find(exchange: Exchange, id: str) -> tuple[Job, Object] | None:
+    """A job of this caller's, if it may still use the tool, and its latest progress."""
+    service: Service = exchange.service
+    job = await record.load(service.store, id) if len(id) < 100 else None
+    if job is None or job.owner != exchange.caller_key:
+        return None
+    if entry := service.tools.peek(job.tool):
+        access.check(entry, exchange.caller)
+    job, progress = await _look_after(service, job)
+    if job.status == "queued" and (job.deaths or time.time() > job.updated + REDISPATCH_SECONDS):
+        await dispatch.dispatch(service, job)
+    return job, progress
+
+
+async def wait(exchange: Exchange, id: str, seconds: float) -> tuple[Job, Object] | None:
+    """As `find`, once the job has ended or asks something, or the time is up. Its progress is passed on."""
+    deadline, pause = time.monotonic() + seconds, 0.005
+    while (found := await find(exchange, id)) and found[0].status in ("queued", "working"):
+        if exchange.progress and found[1]:
+            exchange.progress.report(found[1]["progress"], found[1].get("total"), found[1].get("message"))
+        if time.monotonic() >= deadline:
+            break
+        await asyncio.sleep(pause := min(2 * pause, 0.25))
+    return found
+
+
+async def answer(exchange: Exchange, job: Job, replies: Object) -> None:
+    """Take the replies to open questions. With the last one the job is queued again."""
+
+    def take(latest: Job) -> Any:
+        keys = [key for key in replies if key in latest.questions]
+        for key in keys:
+            own_key, request = latest.questions.pop(key)
+            forms.question(key, request, exchange.revision).expected().read(key, replies[key])
+            latest.replies[own_key] = replies[key]
+        if keys and not latest.questions:
+            latest.status = "queued"
+        return bool(keys)
+
+    changed = await record.update(exchange.store, job.id, take)
+    if changed and changed.status == "queued":
+        await dispatch.dispatch(exchange.service, changed)
+
+
+async def cancel(exchange: Exchange, job: Job) -> bool:
+    """False if it had already ended."""
+    return bool(await record.update(exchange.store, job.id, lambda job: not job.has_ended and job.end("cancelled")))
+
+
+async def deliver(service: Service, id: str) -> None:
+    """For a worker. A second delivery means that the first worker may have died, so see the job out."""
+    while job := await record.load(service.store, id):
+        job, _ = await _look_after(service, job)
+        if job.status == "queued":
+            await runner.run(service, id)
+        if job.status != "working":
+            return
+        await asyncio.sleep(runner.BEAT_SECONDS)
+
+
+async def _look_after(service: Service, job: Job) -> tuple[Job, Object]:
+    """The job and its progress, having noted it if its process has died."""
+    if job.status != "working":
+        return job, {}
+    if lease := await service.store.get(job.lease):
+        return job, json.decode(lease)
+    await record.update(
+        service.store, job.id, lambda now: (now.status, now.run) == ("working", job.run) and now.interrupt()
+    )
+    return await record.load(service.store, job.id) or job, {}

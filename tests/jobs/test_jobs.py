@@ -1,0 +1,166 @@
+"""Each test runs on SQLite, where the server runs its own jobs, and on Redis with a worker."""
+
+import subprocess
+import sys
+
+import pytest
+from support import SERVERS, eventually, request, text_of
+
+CAPABLE = {
+    "_meta": {
+        "io.modelcontextprotocol/clientCapabilities": {
+            "extensions": {"io.modelcontextprotocol/tasks": {}},
+            "elicitation": {},
+        }
+    }
+}
+
+
+def start(server, name, **arguments):
+    result = server.ask("tools/call", {"name": name, "arguments": arguments, **CAPABLE})["result"]
+    assert (result["resultType"], result["status"]) == ("task", "working")
+    return result["taskId"]
+
+
+def task(server, id, method="get", **more):
+    reply = server.ask(f"tasks/{method}", {"taskId": id, **more, **CAPABLE})
+    return reply.get("result") or reply["error"]
+
+
+def settled(server, id, seconds=10):
+    return eventually(lambda: (found := task(server, id))["status"] != "working" and found, seconds)
+
+
+def handle_in(reply):
+    return reply["result"]["structuredContent"]["notice"]["handle"]
+
+
+def accept(value):
+    return {"action": "accept", "content": {"value": value}}
+
+
+def test_tasks_from_start_to_each_end(office):
+    server = office.stdio()
+    office.runner(server)
+    quick, slow, hasty = (
+        start(server, name, label=name, seconds=seconds)
+        for name, seconds in [("strict", 0), ("work", 60), ("hasty", 60)]
+    )
+    tool, protocol, crash = (start(server, "fail", how=how) for how in ["tool", "protocol", "crash"])
+    assert settled(server, quick)["result"]["structuredContent"] == {"done": "strict"}
+    assert "timed out" in text_of(settled(server, hasty))
+    assert (settled(server, tool)["status"], text_of(settled(server, tool))) == ("completed", "No paper.")
+    assert (settled(server, protocol)["status"], settled(server, protocol)["error"]["code"]) == ("failed", 4001)
+    assert "hunter2" not in text_of(settled(server, crash))
+    eventually(lambda: task(server, slow).get("statusMessage") == "1 of 2: halfway")
+    other = office.stdio()
+    task(other, slow, "cancel")
+    task(other, quick, "cancel")
+    assert [task(server, id)["status"] for id in (slow, quick)] == ["cancelled", "completed"]
+    eventually(lambda: "work stopped" in office.events())
+    assert task(server, "unknown")["code"] == -32602
+    assert server.ask("tasks/get", {"taskId": quick})["error"]["code"] == -32021
+
+
+def test_ask_comes_first_and_input_required_parks_the_job(office):
+    server = office.stdio()
+    office.runner(server)
+    call = {"name": "interview", **CAPABLE}
+    state = server.ask("tools/call", call)["result"]["requestState"]
+    answered = call | {"requestState": state, "inputResponses": {"name": accept("li")}}
+    id = server.ask("tools/call", answered)["result"]["taskId"]
+    assert list(settled(server, id)["inputRequests"]) == ["age", "pet"]
+    assert task(server, id, "update", inputResponses={"age": accept("old")})["code"] == -32602
+    task(server, id, "update", inputResponses={"age": accept(-1), "stale": 1})
+    assert list(task(server, id)["inputRequests"]) == ["pet"]
+    task(server, id, "update", inputResponses={"pet": accept("cat")})
+    age, pet = settled(server, id)["inputRequests"]
+    assert not {age, pet} & {"age", "pet"}
+    task(server, id, "update", inputResponses={age: accept(30), pet: accept("dog")})
+    assert text_of(settled(server, id)) == "li 30 dog"
+
+
+def test_a_client_without_tasks_gets_the_result_or_a_handle(office):
+    server = office.stdio(QUICK="3")
+    office.runner(server)
+    server.speak("2025-11-25", {"elicitation": {}})
+    assert [tool["name"] for tool in server.ask("tools/list")["result"]["tools"]][-2:] == ["read_result", "cancel_job"]
+    assert "no tasks extension" in text_of(server.call("strict", label="never"))
+    handle = handle_in(server.call("large"))
+    assert server.call("read_result", handle=handle, offset=99_999)["result"]["structuredContent"]["text"] == "x"
+
+    server.start("tools/call", {"name": "interview"})
+    server.send({"jsonrpc": "2.0", "id": server.read()["id"], "result": accept("li")})
+    server.start("tools/call", {"name": "read_result", "arguments": {"handle": handle_in(server.read())}})
+    for value in (30, "cat"):
+        server.send({"jsonrpc": "2.0", "id": server.read()["id"], "result": accept(value)})
+    assert text_of(server.read()) == "li 30 cat"
+
+    hurried = office.stdio()
+    first, second = (handle_in(hurried.call("work", label=label, seconds=60)) for label in "ab")
+    assert "was cancelled" in text_of(server.call("cancel_job", handle=second))
+    assert server.call("read_result", handle=second)["result"]["isError"]
+    server.start("tools/call", {"name": "read_result", "arguments": {"handle": first}, "_meta": {"progressToken": 1}})
+    assert server.read()["params"]["message"] == "halfway"
+    (office.folder / "hurry").touch()
+    assert text_of(server.read()) == '{"done":"a"}'
+    assert "never began" not in office.events()
+
+
+def test_after_kill_9_a_result_survives_and_only_a_safe_job_is_run_again(office):
+    server = office.stdio()
+    runner = office.runner(server)
+    finished = start(server, "work", label="finished")
+    settled(server, finished)
+    unsafe, safe = (
+        start(server, "work", label="unsafe", seconds=60),
+        start(server, "rerunnable", label="safe", seconds=60),
+    )
+    eventually(lambda: {"unsafe began", "safe began"} <= set(office.events()))
+    for each in (server, runner):
+        each.process.kill()
+        each.process.wait()
+    (office.folder / "hurry").touch()
+    server = office.stdio()
+    office.runner(server)
+    assert text_of(task(server, finished)) == '{"done":"finished"}'
+    assert "died" in settled(server, unsafe)["error"]["message"]
+    assert text_of(settled(server, safe, 20)) == '{"done":"safe"}'
+    assert sorted(office.events()) == ["finished began", "safe began", "safe began", "unsafe began"]
+
+
+def test_a_job_is_its_callers_own(office):
+    server = office.http()
+    params = {"name": "work", "arguments": {"label": "mine"}, **CAPABLE}
+    id = server.post(request("tools/call", params), {"Authorization": "Bearer a"}).reply["result"]["taskId"]
+    for credentials, key in [("Bearer a", "result"), ("Bearer b", "error")]:
+        headers = {"Authorization": credentials, "Mcp-Name": id}
+        assert key in server.post(request("tasks/get", {"taskId": id, **CAPABLE}), headers).reply
+
+
+def test_a_worker_finishes_its_jobs_on_sigterm_and_queued_ones_wait_for_the_next(make_office, redis_server):
+    redis_server.empty()
+    office = make_office(redis_server.url)
+    server = office.stdio()
+    worker = office.runner()
+    running = start(server, "work", label="running", seconds=1)
+    eventually(lambda: office.events())
+    worker.process.terminate()
+    assert worker.process.wait(20) == 0
+    assert task(server, running)["status"] == "completed"
+    queued = start(server, "work", label="queued")
+    assert task(server, queued)["statusMessage"] == "Waiting to start."
+    office.runner()
+    assert settled(server, queued)["status"] == "completed"
+
+
+@pytest.mark.parametrize(
+    ("words", "output"),
+    [(["call", "work", "label=a", "seconds=0.5"], b'{"done":"a"}'), (["worker"], b"needs TOOLPOST_STORE")],
+)
+def test_from_the_shell_with_the_embedded_store(tmp_path, monkeypatch, words, output):
+    monkeypatch.setenv("OFFICE", str(tmp_path))
+    monkeypatch.setenv("QUICK", "0.1")
+    command = [sys.executable, "-m", "toolpost", words[0], SERVERS / "office.py", *words[1:]]
+    done = subprocess.run(command, capture_output=True)
+    assert output in done.stdout + done.stderr
