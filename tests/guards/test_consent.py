@@ -53,9 +53,11 @@ async def test_a_token_expires_but_outlasts_a_refusal(add, delete, deleted, monk
     with pytest.raises(CallerError, match="Not yet"):
         await call(path="a", confirm=token)
     await call(path="a", confirm=token)
-    monkeypatch.setattr(confirm, "TOKEN_SECONDS", 0)
+    monkeypatch.setattr(confirm, "TOKEN_SECONDS", 0.01)
+    token = await token_for(call, path="a")
+    await asyncio.sleep(0.05)
     with pytest.raises(CallerError, match="expired"):
-        await call(path="a", confirm=await token_for(call, path="a"))
+        await call(path="a", confirm=token)
     assert deleted == ["a"]
 
 

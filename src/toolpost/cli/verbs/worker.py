@@ -22,4 +22,5 @@ def command(target: Target, concurrency: int) -> None:
     server = target.resolve()
     if not isinstance(server, Server):
         raise SetupError("worker takes the Python file or module that defines the server.")
+    server._prepare()
     worker.run(server._service, concurrency)
