@@ -1,26 +1,20 @@
 """Takes the caller from a client certificate, which TLS has verified here or at a proxy."""
 
-import functools
-import ipaddress
 import re
 from collections.abc import Iterable, Mapping
 
 from ..calls.caller import Caller
-from ..protocol.errors import SetupError
 from .denied import Denied
 from .identity import Identity
+from .networks import proxy_check
 
 _ESCAPE = re.compile(rb"\\(?:([89A-Fa-f][0-9A-Fa-f])|.)")
 
 
 class Certificates:
     def __init__(self, proxies: Iterable[str], header: str) -> None:
-        try:
-            self._proxies = [ipaddress.ip_network(proxy) for proxy in proxies]
-        except ValueError as error:
-            raise SetupError(f"A trusted proxy is an address or a network, such as 10.0.0.0/24: {error}.") from None
+        self._is_proxy = proxy_check(proxies)
         self._header = header.lower()
-        self._is_proxy = functools.lru_cache(maxsize=256)(self._is_listed)
 
     def check(self, headers: Mapping[str, str], address: str, subject: str | None) -> Identity | None:
         """None if there is no certificate. A proxy's own never counts, or all behind it would pass as the proxy."""
@@ -32,14 +26,6 @@ class Certificates:
         if not subject or "=" not in subject:  # some proxies write "(null)" or "-" for none
             return None
         return Identity(Caller(subject, claims={"subject": subject}, source="certificate"))
-
-    def _is_listed(self, address: str) -> bool:
-        try:
-            ip = ipaddress.ip_address(address)
-        except ValueError:
-            return False
-        ip = getattr(ip, "ipv4_mapped", None) or ip
-        return any(ip in network for network in self._proxies)
 
 
 def _readable(header: str) -> str:

@@ -71,7 +71,9 @@ class Transport:
             headers.pop("content-type", None)
         may_have_acted = request.may_have_acted
         try:
-            async with session.request(method, url, headers=headers, data=body, allow_redirects=False, trace_request_ctx=request) as response:
+            async with session.request(
+                method, url, headers=headers, data=body, allow_redirects=False, trace_request_ctx=request
+            ) as response:
                 if 400 <= response.status < 500:
                     request.may_have_acted = may_have_acted
                 return Answer(response, await self._read(response, request))
