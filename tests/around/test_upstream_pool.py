@@ -3,6 +3,7 @@
 import asyncio
 import subprocess
 import sys
+import threading
 
 import pytest
 from support import eventually
@@ -107,3 +108,23 @@ def test_with_no_server_nothing_is_left_open_and_aiohttp_loads_late(api):
     """
     done = subprocess.run([sys.executable, "-W", "error", "-c", script, api.url], capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("200 200 200\n", "")
+
+
+async def test_a_write_that_timed_out_waiting_for_the_pool_is_known_to_be_unsent(api):
+    upstream, release, server = Upstream(api.url, max_connections=1), threading.Event(), Server("desk")
+    api.then(lambda handler: release.wait(10))
+
+    @server.tool
+    async def write() -> str:
+        holder = asyncio.create_task(upstream.get("/slow"))
+        await asyncio.to_thread(eventually, lambda: api.seen)
+        try:
+            await upstream.post("/orders", timeout=0.1)
+        finally:
+            release.set()
+            await holder
+
+    with pytest.raises(DependencyError) as caught:
+        await server.call("write")
+    assert "POST /orders" in str(caught.value) and caught.value.hint.startswith("The request changed nothing.")
+    assert "POST" not in [seen.method for seen in api.seen]
