@@ -5,7 +5,7 @@ import platform
 
 import click
 
-from bench import BenchError, guards, report, wire
+from bench import BenchError, guards, report, sizing, wire
 from bench.contenders import CONTENDERS
 from bench.programs import need
 from bench.race import race
@@ -20,8 +20,8 @@ POSITIVE = click.IntRange(min=1)
     "-r",
     "row_names",
     multiple=True,
-    type=click.Choice([*(row.name for row in ROWS), "guards"]),
-    help="Run only this row. Repeatable.",
+    type=click.Choice([*(row.name for row in ROWS), "guards", "sizing"]),
+    help="Run only this row. Repeatable. sizing runs only when named.",
 )
 @click.option(
     "--contender",
@@ -58,21 +58,24 @@ def main(
         for row in rows:
             for program in row.programs:
                 need(program)
+        for program in sizing.PROGRAMS if "sizing" in row_names else ():
+            need(program)
         for contender in contenders:
-            if contender.install:
+            if rows and contender.install:
                 contender.install(contender.folder)
         results = [
             (row, race(row, contenders, revision=revision, rounds=rounds, seconds=seconds, warm_up=warm_up))
             for row in rows
         ]
         costs = guards.table(rounds, seconds / 4) if not row_names or "guards" in row_names else ""
+        sizes = sizing.table(rounds, seconds) if "sizing" in row_names else ""
     except BenchError as error:
         raise click.ClickException("\n".join([str(error), *getattr(error, "__notes__", [])])) from None
     print(
         f"\nPython {platform.python_version()} on {platform.system()} {platform.machine()}, "
         f"{os.cpu_count()} cores. Medians of {rounds} rounds of {seconds} s; stdio speaks {revision}.\n"
     )
-    print(*filter(None, [results and report.table(results), costs]), sep="\n\n")
+    print(*filter(None, [results and report.table(results), costs, sizes]), sep="\n\n")
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from bench import BenchError
 PACKAGES = {  # program: its package in Debian, and in Homebrew
     "node": ("nodejs", "node"),
     "npm": ("npm", "node"),
+    "redis-server": ("redis-server", "redis"),
     "wrk": ("wrk", "wrk"),
 }
 

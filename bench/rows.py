@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
 
-from bench import stdio, wire, wrk
+from bench import issuer, stdio, wire, wrk
 from bench.contenders import FASTMCP, MCP, TYPESCRIPT, Contender
 
 Probe = Callable[[Contender, str], AbstractContextManager[Callable[[int], float]]]
@@ -50,6 +50,14 @@ ROWS = (
         wrk.rate,
         [Target(4)],
         revision=wire.HANDSHAKE,
+        programs=["wrk"],
+    ),
+    Row(
+        "http-jwt",
+        "HTTP with a JWT checked on each call, calls/s",
+        issuer.rate,
+        [Target(3)],
+        revision=wire.STATELESS,
         programs=["wrk"],
     ),
     Row(

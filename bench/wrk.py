@@ -20,19 +20,35 @@ HEADERS = {"Content-Type": "application/json", "Accept": "application/json, text
 
 
 @contextmanager
-def rate(contender: Contender, revision: str) -> Iterator[Callable[[int], float]]:
+def rate(contender: Contender, revision: str, token: str | None = None) -> Iterator[Callable[[int], float]]:
     """Calls of `add` per second, on one long-lived process."""
-    port = _free_port()
+    port = free_port()
     with contender.running(port) as process:
-        _await_listener(process, port)
-        headers = {**HEADERS, "MCP-Protocol-Version": revision}
-        if revision == wire.STATELESS:
-            headers |= {"Mcp-Method": "tools/call", "Mcp-Name": wire.ADD.tool}
-        else:
-            headers |= _open_session(port, headers)
-        template = wire.call_template(revision, wire.ADD).decode()
-        firsts = itertools.count(step=10_000_000)  # a session may never see an id twice
-        yield lambda seconds: _run_wrk(port, headers, template, next(firsts), seconds)
+        await_listener(process, port)
+        if token:
+            _check_closed(port)
+        yield sampler(port, revision, wire.ADD, token)
+
+
+def sampler(port: int, revision: str, work: wire.Work, token: str | None = None) -> Callable[[int], float]:
+    """From a duration to calls per second. The work must be `add`, under any name."""
+    headers = {**HEADERS, "MCP-Protocol-Version": revision}
+    if token:
+        headers["Authorization"] = f"Bearer {token}"
+    if revision == wire.STATELESS:
+        headers |= {"Mcp-Method": "tools/call", "Mcp-Name": work.tool}
+    else:
+        headers |= _open_session(port, headers)
+    template = wire.call_template(revision, work).decode()
+    firsts = itertools.count(step=10_000_000)  # a session may never see an id twice
+    return lambda seconds: _run_wrk(port, headers, template, next(firsts), seconds)
+
+
+def _check_closed(port: int) -> None:
+    with closing(HTTPConnection(HOST, port, timeout=PATIENCE)) as connection:
+        connection.request("POST", "/mcp", wire.initialize(), HEADERS)
+        if (status := connection.getresponse().status) != 401:
+            raise BenchError(f"A request with no token got {status}, so tokens are not being checked.")
 
 
 def _run_wrk(port: int, headers: dict[str, str], template: str, first: int, seconds: int) -> float:
@@ -61,12 +77,12 @@ def _open_session(port: int, headers: dict[str, str]) -> dict[str, str]:
     return session
 
 
-def _free_port() -> int:
+def free_port() -> int:
     with socket.create_server((HOST, 0)) as listener:
         return int(listener.getsockname()[1])
 
 
-def _await_listener(process: subprocess.Popen[bytes], port: int) -> None:
+def await_listener(process: subprocess.Popen[bytes], port: int) -> None:
     deadline = time.monotonic() + PATIENCE
     while process.poll() is None and time.monotonic() < deadline:
         with socket.socket() as probe:
