@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from contextlib import ExitStack
 
 import pytest
@@ -18,9 +21,13 @@ class Office:
     def stdio(self, **environment):
         return self._stack.enter_context(Stdio("-m", "toolpost", "serve", OFFICE, **self._environment | environment))
 
-    def http(self, *options):
+    def http(self, *options, **environment):
         command = ["-m", "toolpost", "serve", OFFICE, "--http", "0", *options]
-        return self._stack.enter_context(Http(*command, **self._environment))
+        return self._stack.enter_context(Http(*command, **self._environment | environment))
+
+    def token(self, verb, *words):
+        command = [sys.executable, "-m", "toolpost", "token", verb, OFFICE, *words]
+        return subprocess.check_output(command, env=os.environ | self._environment, text=True).strip()
 
     def runner(self, server=None):
         """The process that runs `server`'s jobs: itself, or else a new worker."""

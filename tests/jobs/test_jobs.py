@@ -1,10 +1,18 @@
 """Each test runs on SQLite, where the server runs its own jobs, and on Redis with a worker."""
 
+import re
+import signal
 import subprocess
 import sys
+import time
+from urllib.request import urlopen
 
 import pytest
-from support import SERVERS, eventually, request, text_of
+from support import SERVERS, Redis, eventually, request, text_of
+
+from toolpost import Server
+from toolpost.guards import job
+from toolpost.jobs import lease
 
 CAPABLE = {
     "_meta": {
@@ -87,6 +95,7 @@ def test_a_client_without_tasks_gets_the_result_or_a_handle(office):
     assert [tool["name"] for tool in server.ask("tools/list")["result"]["tools"]][-2:] == ["read_result", "cancel_job"]
     assert "no tasks extension" in text_of(server.call("strict", label="never"))
     handle = handle_in(server.call("large"))
+    assert "within 1440 minutes" in str(server.call("large"))
     assert server.call("read_result", handle=handle, offset=99_999)["result"]["structuredContent"]["text"] == "x"
 
     server.start("tools/call", {"name": "interview"})
@@ -152,6 +161,84 @@ def test_a_worker_finishes_its_jobs_on_sigterm_and_queued_ones_wait_for_the_next
     assert task(server, queued)["statusMessage"] == "Waiting to start."
     office.runner()
     assert settled(server, queued)["status"] == "completed"
+
+
+def test_a_job_keeps_the_caller_and_site_of_its_request_and_none_of_its_credentials(office):
+    server = office.http(QUICK="15")
+    office.runner(server)
+
+    def finished(name, headers=None, **arguments):
+        return server.post(request("tools/call", {"name": name, "arguments": arguments}), headers).reply
+
+    for key in ("ann", "ben"):
+        assert text_of(finished("receipt", {"X-Api-Key": key}, order="1")) == f"1 for {key}"
+    sent = {"Authorization": "Bearer a", "X-Api-Key": "k", "X-Auth-Token": "t", "Cookie": "c", "X-Tenant": "north"}
+    seen = finished("headers", sent)["result"]["structuredContent"]["headers"]
+    assert set(seen) & set(map(str.lower, sent)) == {"x-tenant"}
+    with urlopen(re.search(r"http://127.0.0.1:\S+", text_of(finished("export")))[0]) as file:
+        assert file.read() == b"id,title"
+
+
+def test_a_waiting_job_can_be_cancelled_and_survives_a_restart(make_office, tmp_path):
+    office = make_office(str(tmp_path / "store"))
+    server = office.stdio(RUNNING="1")
+    first, cancelled, second, waiting = (start(server, "work", label=label, seconds=60) for label in "abcd")
+    eventually(lambda: office.events())
+    assert task(server, waiting)["statusMessage"] == "Waiting to start."
+    for id in (cancelled, first):
+        task(server, id, "cancel")
+    eventually(lambda: "c began" in office.events())
+    server.process.terminate()
+    server.process.wait(10)
+    (office.folder / "hurry").touch()
+    server = office.stdio()
+    assert "outcome is unknown" in settled(server, second)["error"]["message"]
+    assert text_of(settled(server, waiting)) == '{"done":"d"}'
+    assert [event for event in office.events() if "began" in event] == ["a began", "c began", "d began"]
+
+
+def test_a_job_that_ignores_its_deadline_ends_and_does_not_hold_up_the_exit(office):
+    server = office.stdio()
+    runner = office.runner(server)
+    assert "timed out" in text_of(settled(server, start(server, "stubborn")))
+    runner.process.terminate()
+    runner.process.wait(10)
+
+
+def test_a_job_that_blocks_the_event_loop_is_not_taken_for_dead(make_office, tmp_path):
+    office = make_office(str(tmp_path / "store"))
+    server, watcher = office.stdio(), office.stdio()
+    id = start(server, "block", seconds=lease.SECONDS + lease.GRACE_SECONDS + 1)
+    assert text_of(settled(watcher, id, 20)) == "unblocked"
+
+
+def test_jobs_outlast_a_redis_that_hangs_for_longer_than_a_lease(make_office, tmp_path):
+    with Redis(tmp_path) as redis:
+        office = make_office(redis.url)
+        server = office.stdio()
+        office.runner()
+        ids = [start(server, "work", label=str(n), seconds=60) for n in range(8)]
+        eventually(lambda: len(office.events()) == 8)
+        redis.process.send_signal(signal.SIGSTOP)
+        time.sleep(lease.SECONDS + 0.5)
+        polls = [server.start("tasks/get", {"taskId": id, **CAPABLE}) for id in ids]
+        redis.process.send_signal(signal.SIGCONT)
+        assert [server.read()["result"]["status"] for _ in polls] == ["working"] * 8
+        (office.folder / "hurry").touch()
+        assert [settled(server, id)["status"] for id in ids] == ["completed"] * 8
+
+
+@pytest.mark.anyio
+async def test_a_call_from_python_waits_for_the_outcome(monkeypatch):
+    monkeypatch.setattr(job, "QUICK_SECONDS", 0)
+    server = Server("office")
+
+    @server.tool(task="required")
+    def slow() -> str:
+        time.sleep(0.1)
+        return "done"
+
+    assert (await server.call("slow")).text == "done"
 
 
 @pytest.mark.parametrize(

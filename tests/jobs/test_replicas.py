@@ -54,19 +54,35 @@ def test_one_session_on_two_replicas(office, replicas):
     assert text_of(b.post(None, session | {"Last-Event-ID": last}, "GET").reply) == "resumed"
 
 
+def old_stream(server, headers=None):
+    response = server.open(None, headers, "GET", "/sse").getresponse()
+    return (line.decode().removeprefix("data: ").strip() for line in response if line.startswith(b"data"))
+
+
 def test_the_old_transport_on_two_replicas(replicas):
     a, b = replicas
-    lines = (
-        line.decode().removeprefix("data: ").strip()
-        for line in a.open(None, None, "GET", "/sse").getresponse()
-        if line.startswith(b"data")
-    )
+    lines = old_stream(a)
     path = next(lines)
     assert b.post(request("initialize", {"protocolVersion": "2024-11-05"}, revision=OLD), path=path).status == 202
     assert json.loads(next(lines))["result"]["protocolVersion"] == "2024-11-05"
     a.post(call("nap", label="old", seconds=0), path=path)
     assert text_of(json.loads(next(lines))) == "old"
     assert a.post(call("nap"), path=path + "x").status == 404
+    assert a.post(call("nap"), {"Authorization": "Bearer other"}, path=path).status == 404
+
+
+def test_on_the_old_transport_a_call_has_the_rights_of_its_own_post(office):
+    before = {"Authorization": f"Bearer {office.token('create', 'ci', '--scope', 'admin')}"}
+    a, b = (office.http("--sse", "--auth", "tokens") for _ in range(2))
+    path = next(lines := old_stream(a, before))
+    office.token("revoke", "ci")
+    after = {"Authorization": f"Bearer {office.token('create', 'ci', '--scope', 'read')}", "X-Tenant": "north"}
+    a.post(request("initialize", {"protocolVersion": OLD}, revision=OLD), after, path=path)
+    next(lines)
+    for replica in (a, b):
+        replica.post(call("whoami"), after, path=path)
+        seen = json.loads(next(lines))["result"]["structuredContent"]
+        assert seen["scopes"] == ["read"] and "x-tenant" in seen["headers"]
 
 
 def test_while_redis_is_down_guarded_calls_fail_closed_and_the_rest_go_on(make_office, tmp_path):

@@ -47,12 +47,13 @@ class Call(Struct):
 
     @property
     def caller(self) -> Caller:
-        """Middleware may set it."""
+        """Middleware may set it. A job keeps the one that its request ended up with."""
         return self.exchange.caller
 
     @caller.setter
     def caller(self, caller: Caller) -> None:
-        self.exchange.caller = caller
+        if not self.in_job:
+            self.exchange.caller = caller
 
 
 Handler = Callable[[Call], Awaitable[Result[Any]]]

@@ -58,9 +58,12 @@ class NoChannel:
 current: ContextVar["Exchange | None"] = ContextVar("exchange", default=None)
 """The exchange that the running code works for, in its task or in its thread."""
 
+site: ContextVar[str | None] = ContextVar("site", default=None)
+"""The URL below which the request at hand reached this server."""
+
 
 class Client(Protocol):
-    """The session that a request came in."""
+    """The session that a request came in, or a job's runner."""
 
     waiting: dict[Id | None, "asyncio.Future[Response]"]  # for the answers to our own requests
 

@@ -100,7 +100,7 @@ class Service:
             entry, call.arguments = self.registries[call.method].find(call.name, call.arguments)
             handler = entry.handler
         caller = call.exchange.caller
-        if (entry.scopes or caller.restricted) and not call.is_forwarded:  # the mounting server has checked
+        if (entry.scopes or caller.restricted) and not (call.is_forwarded or call.in_job):  # then it has been checked
             access.check(entry, caller)
         return handler(call)
 

@@ -77,7 +77,8 @@ async def _store(call: Call, source: IO[bytes], limit: int) -> Result[Any]:
         return Result.of_notice("too_large", [beginning.text, f"[{message}]"], message, beginning=beginning.text)
     message = (
         f"The result has {size} bytes, and this is its beginning{beginning.remark}. For more, call "
-        f"read_result(handle={json.brief(handle)}, offset={beginning.end}) within {shelf.KEEP_SECONDS // 60} minutes."
+        f"read_result(handle={json.brief(handle)}, offset={beginning.end}) "
+        f"within {shelf.life(call.exchange) // 60} minutes."
     )
     link = ResourceLink(shelf.uri(handle), "The whole result", size=size)
     details = {"total_bytes": size, "handle": handle, "next_offset": beginning.end, "uri": link.uri}

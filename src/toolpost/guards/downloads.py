@@ -10,15 +10,13 @@ import os
 import re
 import tempfile
 from collections.abc import AsyncIterator, Callable
-from contextvars import ContextVar
 from pathlib import Path
 from typing import IO, Any
 
 import msgspec
 from msgspec import Struct
 
-from ..calls.caller import LOCAL
-from ..calls.exchange import Exchange, current
+from ..calls.exchange import Exchange, running, site
 from ..protocol.content import Block, ResourceLink, Text
 from ..protocol.errors import DependencyError, ServerError
 from ..store.keys import digest, unguessable
@@ -28,9 +26,6 @@ from .shelf import CHUNK_BYTES
 PATH = "/downloads/"
 COPY_SECONDS = 3600  # what an unfinished copy left is kept no longer
 READ_SECONDS = 600  # for a download that begins just before its link expires
-
-site: ContextVar[str | None] = ContextVar("site", default=None)
-"""The URL below which the request at hand reached this server."""
 
 
 class Download(Block):
@@ -113,11 +108,8 @@ async def _linked(value: Any) -> list[Any]:
 
 async def _link(download: Download) -> list[Block]:
     """The text is for the hosts that do not show a link to the model."""
-    exchange = current.get()
-    assert exchange is not None
-    if site.get() or exchange.caller != LOCAL:
-        base = site.get() or _public_site()
-        handle, size = await _keep(download, exchange)
+    if base := site.get():
+        handle, size = await _keep(download, running())
         uri = f"{base}{PATH}{handle}"
         where = f"can be downloaded for the next {download.expires:g} seconds by whoever has this link: {uri}"
     else:
@@ -125,13 +117,6 @@ async def _link(download: Download) -> list[Block]:
         uri, size, where = path.as_uri(), path.stat().st_size, f"is on this machine at {path}"
     link = ResourceLink(uri, download.name, None, download.mime_type, size, annotations=download.annotations)
     return [Text(f"{download.name} ({size} bytes) {where}"), link]
-
-
-def _public_site() -> str:
-    """For a job, which may run in a process that no request reaches."""
-    if url := os.environ.get("TOOLPOST_PUBLIC_URL"):
-        return url.rstrip("/").removesuffix("/mcp")
-    raise ServerError("The server cannot link to the file.", hint="Tell the user: it needs TOOLPOST_PUBLIC_URL.")
 
 
 async def _keep(download: Download, exchange: Exchange) -> tuple[str, int]:

@@ -5,13 +5,16 @@ import contextlib
 from typing import Any
 
 from ..calls.call import Call, Handler, Middleware, compose
+from ..calls.exchange import Exchange, site
 from ..jobs import board, handles, tasks
+from ..jobs.record import Order
 from ..protocol import json, revisions
 from ..protocol.content import Result
 from ..protocol.errors import CallerError
 from ..protocol.params import require_tasks, takes_tasks
 from ..store.store import StoreError
 from . import deadline
+from .redaction import without_credentials
 
 DEFAULT_SECONDS = 3600.0
 QUICK_SECONDS = 3  # a client without tasks is given the result itself if it comes by then
@@ -21,7 +24,7 @@ def as_job(before: list[Middleware], seconds: float, *, is_required: bool, may_r
     async def start(call: Call) -> Result[Any]:
         exchange = call.exchange
         deadline.reschedule(exchange, deadline.DEFAULT_SECONDS)  # once the job exists, its handle must go out
-        job = await board.submit(exchange, seconds, may_rerun=may_rerun)
+        job = await board.submit(exchange, _order(exchange, may_rerun), seconds)
         if takes_tasks(exchange.envelope):
             return tasks.created(job)
         try:
@@ -33,13 +36,14 @@ def as_job(before: list[Middleware], seconds: float, *, is_required: bool, may_r
                 await board.cancel(exchange, job)
             raise
 
-    in_request = compose(before, start)
+    in_request, timeout = compose(before, start), deadline.timeout(seconds)
 
     async def guard(call: Call, next: Handler) -> Result[Any]:
         exchange = call.exchange
-        if exchange.job is not None:
-            deadline.reschedule(exchange, seconds)
-            return await next(call)
+        if call.in_job:
+            return await timeout(call, next)
+        if exchange.client is None:  # `server.call` wants the outcome, and has no use for a handle
+            return await compose([*before, timeout], next)(call)
         if is_required and exchange.revision in revisions.HANDSHAKE:
             raise CallerError(
                 f"{json.brief(exchange.name)} runs only as a task, and this client has no tasks extension.",
@@ -51,3 +55,17 @@ def as_job(before: list[Middleware], seconds: float, *, is_required: bool, may_r
         return await in_request(call)
 
     return guard
+
+
+def _order(exchange: Exchange, may_rerun: bool) -> Order:
+    return Order(
+        exchange.arguments,
+        exchange.caller,
+        exchange.channel.address,
+        site.get(),
+        without_credentials(exchange.headers),
+        json.encode(exchange.envelope.capabilities),
+        dict(exchange.answers),
+        exchange.id,
+        may_rerun,
+    )

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from msgspec import Struct
@@ -73,6 +74,15 @@ class Redaction(Struct):
     def _hide(self, value: Any) -> str:
         self._hidden += (value,)
         return secrets.MASK
+
+
+def without_credentials(headers: Mapping[str, str]) -> dict[str, str]:
+    """The headers that may be put in the store."""
+    return {
+        name: value
+        for name, value in headers.items()
+        if not _is_sensitive(name) and not re.search(r"(?<!idempotency)-key$|-auth$|signature|session", name)
+    }
 
 
 @functools.lru_cache(maxsize=1024)

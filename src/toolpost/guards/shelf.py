@@ -4,6 +4,7 @@ from typing import IO, NamedTuple
 
 from .. import secrets
 from ..calls.exchange import Exchange
+from ..jobs import record
 from ..protocol import json
 from ..protocol.errors import CallerError
 from ..store.keys import digest, unguessable
@@ -23,6 +24,11 @@ def uri(handle: str) -> str:
     return f"toolpost://results/{handle}"
 
 
+def life(exchange: Exchange) -> int:
+    """In seconds. A job's result lasts as long as the job."""
+    return record.KEEP_SECONDS if exchange.job else KEEP_SECONDS
+
+
 def head(source: IO[bytes], size: int) -> bytes:
     """The start of what `put` would store."""
     data, _ = secrets.split_masked(source.read(size), secrets.known())
@@ -32,7 +38,7 @@ def head(source: IO[bytes], size: int) -> bytes:
 async def put(exchange: Exchange, source: IO[bytes], budget: int) -> tuple[str, int]:
     """Store the bytes, without secrets. Returns the handle and the size."""
     store, handle, spellings = exchange.store, unguessable(), secrets.known()
-    key, size = _key(exchange, handle), 0
+    key, size, seconds = _key(exchange, handle), 0, life(exchange)
     keys: list[str] = []
     held, ready = b"", bytearray()
     source.seek(0)
@@ -43,14 +49,14 @@ async def put(exchange: Exchange, source: IO[bytes], budget: int) -> tuple[str, 
         while len(ready) >= (CHUNK_BYTES if data else 1):
             keys.append(f"{key}:{len(keys)}")
             chunk, ready = bytes(ready[:CHUNK_BYTES]), ready[CHUNK_BYTES:]
-            await store.put(keys[-1], chunk, KEEP_SECONDS, spare=True)
+            await store.put(keys[-1], chunk, seconds, spare=True)
             size += len(chunk)
         if not data:
             break
-    await store.put(key, json.encode(Label(size, budget)), KEEP_SECONDS, spare=True)
-    if not await store.renew(keys, KEEP_SECONDS):
+    await store.put(key, json.encode(Label(size, budget)), seconds, spare=True)
+    if not await store.renew(keys, seconds):
         raise StoreError  # the result is larger than the store
-    store.sweep_after(KEEP_SECONDS)
+    store.sweep_after(seconds)
     return handle, size
 
 
@@ -73,7 +79,7 @@ async def _get(exchange: Exchange, key: str) -> bytes:
     if (value := await exchange.store.get(key)) is None:
         raise CallerError(
             f"There is no stored result under this handle. One is kept for {KEEP_SECONDS // 60} minutes, "
-            "or less if the store fills up.",
+            "a job's for a day, or less if the store fills up.",
             hint="Check the handle, or make the first call again if it is safe to repeat.",
         )
     return value

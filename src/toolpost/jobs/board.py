@@ -8,33 +8,20 @@ from typing import Any
 from ..calls.exchange import Exchange
 from ..catalog import access, forms
 from ..catalog.service import Service
-from ..protocol import json
 from ..protocol.errors import DependencyError
 from ..protocol.json import Object
 from ..store.keys import unguessable
 from ..store.store import StoreError
-from . import dispatch, record, runner
+from . import dispatch, lease, record, runner
 from .record import Job, Order
 
 REDISPATCH_SECONDS = 5  # in case the process that queued a job died before it could dispatch it
 
-_CREDENTIALS = ("authorization", "proxy-authorization", "cookie")
 
-
-async def submit(exchange: Exchange, seconds: float, *, may_rerun: bool) -> Job:
+async def submit(exchange: Exchange, order: Order, seconds: float) -> Job:
     service: Service = exchange.service
     if dispatch.is_full(service):
         raise DependencyError("The job did not start: too many are waiting.", retry_after=30, no_effect=True)
-    order = Order(
-        exchange.arguments,
-        exchange.caller,
-        exchange.channel.address,
-        {name: value for name, value in exchange.headers.items() if name not in _CREDENTIALS},
-        json.encode(exchange.envelope.capabilities),
-        dict(exchange.answers),
-        exchange.id,
-        may_rerun,
-    )
     job = Job(unguessable(), exchange.name, exchange.holder or exchange.caller_key, order, min(seconds, 365 * 86_400))
     await record.create(service.store, job)
     with contextlib.suppress(StoreError):  # it is accepted, and will be dispatched when someone asks after it
@@ -99,16 +86,16 @@ async def deliver(service: Service, id: str) -> None:
             await runner.run(service, id)
         if job.status != "working":
             return
-        await asyncio.sleep(runner.BEAT_SECONDS)
+        await asyncio.sleep(lease.BEAT_SECONDS)
 
 
 async def _look_after(service: Service, job: Job) -> tuple[Job, Object]:
     """The job and its progress, having noted it if its process has died."""
     if job.status != "working":
         return job, {}
-    if lease := await service.store.get(job.lease):
-        return job, json.decode(lease)
-    await record.update(
-        service.store, job.id, lambda now: (now.status, now.run) == ("working", job.run) and now.interrupt()
-    )
+    for pause in (0, lease.GRACE_SECONDS):
+        await asyncio.sleep(pause)
+        if (progress := await lease.progress_of(service.store, job)) is not None:
+            return job, progress
+    await record.update(service.store, job.id, lambda latest: latest.is_working_on(job.run) and latest.interrupt())
     return await record.load(service.store, job.id) or job, {}

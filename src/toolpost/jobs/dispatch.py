@@ -18,16 +18,35 @@ GRACE_SECONDS = 1
 
 
 class _Local:
-    """The jobs of one server in this process. They end before its lifespan does."""
+    """The jobs of one server in this process. They end before its lifespan does, and waiting ones stay queued."""
 
     def __init__(self, service: Service) -> None:
-        self.tasks: set[asyncio.Task[None]] = set()
-        self.slots = Slots(MAX_RUNNING)
+        self.tasks: dict[tuple[str, int], asyncio.Task[None]] = {}
+        self._running: set[tuple[str, int]] = set()
+        self._slots = Slots(MAX_RUNNING)
         service.lifespan.before_end.append(self._stop)
 
+    def start(self, service: Service, job: Job) -> None:
+        if (key := (job.id, job.run)) not in self.tasks:
+            self.tasks[key] = asyncio.create_task(self._run(service, key), context=contextvars.Context())
+            self.tasks[key].add_done_callback(lambda _: self.tasks.pop(key))
+
+    async def _run(self, service: Service, key: tuple[str, int]) -> None:
+        if not self._slots.take():
+            await self._slots.wait()
+        self._running.add(key)
+        try:
+            with contextlib.suppress(StoreError):  # it stays queued, and is dispatched again when someone asks after it
+                await runner.run(service, key[0])
+        finally:
+            self._running.remove(key)
+            self._slots.release()
+
     async def _stop(self) -> None:
+        for key in self.tasks.keys() - self._running:
+            self.tasks[key].cancel()
         if self.tasks:
-            _, unfinished = await asyncio.wait(self.tasks, timeout=GRACE_SECONDS)
+            _, unfinished = await asyncio.wait(self.tasks.values(), timeout=GRACE_SECONDS)
             for task in unfinished:
                 task.cancel()
             await asyncio.gather(*unfinished, return_exceptions=True)
@@ -47,11 +66,4 @@ async def dispatch(service: Service, job: Job) -> None:
         await queue.add(service.store, job)
         return
     local = _local.get(service) or _local.setdefault(service, _Local(service))
-    task = asyncio.create_task(_run(service, job.id, local.slots), context=contextvars.Context())
-    local.tasks.add(task)
-    task.add_done_callback(local.tasks.discard)
-
-
-async def _run(service: Service, id: str, slots: Slots) -> None:
-    with contextlib.suppress(StoreError):  # it stays queued, and is dispatched again when someone asks after it
-        await runner.run(service, id, slots)
+    local.start(service, job)

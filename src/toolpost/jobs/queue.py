@@ -10,7 +10,8 @@ from redis import RedisError
 
 from ..loop import closing
 from ..store.store import Store, StoreError
-from .record import LEASE_SECONDS, Job
+from . import lease
+from .record import Job
 
 ADD_SECONDS = 5
 
@@ -46,7 +47,7 @@ async def work(store: Store, deliver: Callable[[str], Awaitable[None]], concurre
         async with Worker(
             docket,
             concurrency=concurrency,
-            redelivery_timeout=timedelta(seconds=2 * LEASE_SECONDS),
+            redelivery_timeout=timedelta(seconds=2 * lease.SECONDS),
             reconnection_delay=timedelta(seconds=1),
         ) as worker:
             await worker.run_forever()

@@ -1,7 +1,6 @@
 """A job as the store holds it. Each change is a compare-and-swap, so one process wins any race.
 
 queued -> working -> completed, failed, or input_required -> queued. Any unfinished job can be cancelled.
-A working job has a lease, which its process keeps alive and which holds its latest progress.
 """
 
 import time
@@ -17,7 +16,6 @@ from ..protocol.json import Object
 from ..store.store import Store
 
 KEEP_SECONDS = 24 * 3600  # after its last change
-LEASE_SECONDS = 5.0
 MAX_DEATHS = 3
 
 Status = Literal["queued", "working", "input_required", "completed", "failed", "cancelled"]
@@ -29,6 +27,7 @@ class Order(msgspec.Struct):
     arguments: bytes
     caller: Caller
     address: str | None
+    site: str | None
     headers: dict[str, str]
     capabilities: bytes
     answers: dict[str, Answer]
@@ -67,9 +66,8 @@ class Job(msgspec.Struct):
     def has_ended(self) -> bool:
         return self.status in ("completed", "failed", "cancelled")
 
-    @property
-    def lease(self) -> str:
-        return f"job:{self.id}:{self.run}"
+    def is_working_on(self, run: int) -> bool:
+        return (self.status, self.run) == ("working", run)
 
     def end(self, status: Status, result: bytes | None = None, error: Object | None = None) -> bool:
         self.status, self.result, self.error = status, result, error

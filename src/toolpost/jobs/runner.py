@@ -3,56 +3,105 @@
 import asyncio
 import contextlib
 import contextvars
+import functools
 from collections.abc import Callable
 from typing import Any
 
 from ..calls import frozen
 from ..calls.call import Call
-from ..calls.exchange import Exchange, NoChannel
+from ..calls.exchange import Exchange, NoChannel, site
 from ..calls.progress import Progress
 from ..calls.questions import Interim
 from ..catalog.service import Service
-from ..loop.slots import Slots
 from ..protocol import json, revisions, shapes
 from ..protocol.errors import ProtocolError, ServerError, ToolError
 from ..protocol.json import Object
+from ..protocol.messages import Id, Response
 from ..protocol.params import Envelope
 from ..store.store import Store, StoreError
-from . import record
-from .record import LEASE_SECONDS, Job
+from . import lease, record
+from .record import Job
 
-BEAT_SECONDS = 0.5
 PATIENCE_SECONDS = 600  # with a store that is down, before an outcome is given up
 
 Change = Callable[[Job], Any]
 
 
-async def run(service: Service, id: str, slots: Slots | None = None) -> None:
+async def run(service: Service, id: str) -> None:
     """Safe to call twice for one job: the body starts only after an atomic claim."""
     store = service.store
     job = await _claim(store, id)
     if job is None:
         return
-    exchange = _exchange_for(service, job)
-    report: Object = {}
-    exchange.progress = Progress(
-        report.update, lambda delay, due: exchange.on_loop(exchange.loop.call_later, delay, due)
-    )
-    exchange.task = work = asyncio.create_task(_work(service, job, exchange, slots), context=contextvars.Context())
-    try:
-        while not (await asyncio.wait([work], timeout=BEAT_SECONDS))[0]:
+    run = _Run(service, job)
+    with lease.kept(store, job, run.progress):
+        try:
+            while not (await asyncio.wait([run.outcome], timeout=lease.BEAT_SECONDS))[0]:
+                with contextlib.suppress(StoreError):
+                    if not _is_ours(await record.load(store, id), job) and not run.exchange.cancelled:
+                        run.exchange.cancel()
+        except asyncio.CancelledError:  # the process is stopping
+            run.task.cancel()
             with contextlib.suppress(StoreError):
-                await store.put(job.lease, json.encode(report), LEASE_SECONDS)
-                latest = await record.load(store, id)
-                if (latest is None or not _is_still(latest, job)) and not exchange.cancelled:
-                    exchange.cancel()
-    except asyncio.CancelledError:  # the process is stopping
-        work.cancel()
-        with contextlib.suppress(StoreError):
-            await record.update(store, id, lambda latest: _is_still(latest, job) and latest.interrupt())
-        raise
-    if not work.cancelled():
-        await _record(store, job, work.result())
+                await record.update(store, id, lambda latest: latest.is_working_on(job.run) and latest.interrupt())
+            raise
+        if not run.outcome.cancelled():
+            await _record(store, job, run.outcome.result())
+
+
+class _Run:
+    """A job's call, under way. It stands in for the client."""
+
+    def __init__(self, service: Service, job: Job) -> None:
+        assert job.order is not None
+        loop, order, channel = asyncio.get_running_loop(), job.order, NoChannel()
+        self.outcome: asyncio.Future[Change] = loop.create_future()
+        self.progress: Object = {}
+        self.waiting: dict[Id | None, asyncio.Future[Response]] = {}
+        channel.headers, channel.address = order.headers, order.address
+        self.exchange = exchange = Exchange(
+            loop,
+            channel,
+            service.store,
+            order.caller,
+            client=self,
+            id=order.request_id,
+            params={"requestState": job.state, "inputResponses": job.replies} if job.state else {},
+            envelope=Envelope(revisions.STATELESS[-1], json.decode(order.capabilities), None),
+            progress=Progress(self.progress.update, lambda delay, due: exchange.on_loop(loop.call_later, delay, due)),
+            answers=order.answers,
+            job=job,
+            holder=job.owner,
+        )
+        context = contextvars.Context()
+        context.run(site.set, order.site)
+        call = Call("tools/call", job.tool, json.decode(order.arguments), exchange)
+        self.task = exchange.task = loop.create_task(self._work(service, call), context=context)
+        self.task.add_done_callback(lambda _: self.outcome.cancel())
+
+    def fail(self, exchange: Exchange, method: str, name: str, error: ToolError) -> None:
+        data = frozen.freeze(shapes.error_result(error))
+        self._settle(lambda latest: latest.end("completed", data))
+
+    async def _work(self, service: Service, call: Call) -> None:
+        try:
+            data = frozen.freeze(await service.serve(call))
+            if not data:
+                raise ServerError(
+                    "The job ran, but its result cannot be kept.", hint="Do not repeat it. Tell the user."
+                )
+            self._settle(lambda latest: latest.end("completed", data))
+        except Interim as interim:
+            self._settle(functools.partial(_park, body=interim.body))
+        except ToolError as error:
+            self.fail(call.exchange, call.method, call.name, error)
+        except ProtocolError as error:
+            failure = shapes.present(code=error.code, message=error.message, data=error.data)
+            self._settle(lambda latest: latest.end("failed", error=failure))
+
+    def _settle(self, change: Change) -> None:
+        if not self.outcome.done():
+            self.outcome.set_result(change)
 
 
 async def _claim(store: Store, id: str) -> Job | None:
@@ -60,7 +109,7 @@ async def _claim(store: Store, id: str) -> Job | None:
     if job is None or job.status != "queued":
         return None
     seen, job.run = job.run, job.run + 1
-    await store.put(job.lease, b"{}", LEASE_SECONDS)
+    await lease.renew(store, job, {})
 
     def claim(latest: Job) -> bool:
         is_free = (latest.status, latest.run) == ("queued", seen)
@@ -70,49 +119,9 @@ async def _claim(store: Store, id: str) -> Job | None:
     return await record.update(store, id, claim)
 
 
-def _is_still(latest: Job, job: Job) -> bool:
-    return (latest.status, latest.run) == ("working", job.run)
-
-
-def _exchange_for(service: Service, job: Job) -> Exchange:
-    assert job.order is not None
-    order, channel = job.order, NoChannel()
-    channel.headers, channel.address = order.headers, order.address
-    return Exchange(
-        asyncio.get_running_loop(),
-        channel,
-        service.store,
-        order.caller,
-        id=order.request_id,
-        params={"requestState": job.state, "inputResponses": job.replies} if job.state else {},
-        envelope=Envelope(revisions.STATELESS[-1], json.decode(order.capabilities), None),
-        answers=order.answers,
-        job=job,
-        holder=job.owner,
-    )
-
-
-async def _work(service: Service, job: Job, exchange: Exchange, slots: Slots | None) -> Change:
-    assert job.order is not None
-    if slots and not slots.take():
-        await slots.wait()
-    try:
-        result = await service.serve(Call("tools/call", job.tool, json.decode(job.order.arguments), exchange))
-        data = frozen.freeze(result)
-        if not data:
-            raise ServerError("The job ran, but its result cannot be kept.", hint="Do not repeat it. Tell the user.")
-    except Interim as interim:
-        body = interim.body
-        return lambda latest: _park(latest, body)
-    except ToolError as error:
-        data = frozen.freeze(shapes.error_result(error))
-    except ProtocolError as error:
-        failure = shapes.present(code=error.code, message=error.message, data=error.data)
-        return lambda latest: latest.end("failed", error=failure)
-    finally:
-        if slots:
-            slots.release()
-    return lambda latest: latest.end("completed", data)
+def _is_ours(latest: Job | None, job: Job) -> bool:
+    """A run that was taken for dead goes on, and its outcome is recorded, unless another has begun."""
+    return latest is not None and latest.run == job.run and latest.status in ("working", "failed", "queued")
 
 
 def _park(job: Job, body: Object) -> None:
@@ -125,13 +134,11 @@ def _park(job: Job, body: Object) -> None:
 
 async def _record(store: Store, job: Job, change: Change) -> None:
     def settle(latest: Job) -> Any:
-        was_given_up = latest.status == "failed" and latest.run == job.run  # its lease lapsed, but here is the truth
-        if was_given_up:
-            latest.order, latest.error = job.order, None
-        return (was_given_up or _is_still(latest, job)) and change(latest)
+        latest.order, latest.error = job.order, None
+        return _is_ours(latest, job) and change(latest)
 
-    for _ in range(int(PATIENCE_SECONDS / BEAT_SECONDS)):
+    for _ in range(int(PATIENCE_SECONDS / lease.BEAT_SECONDS)):
         with contextlib.suppress(StoreError):
             await record.update(store, job.id, settle)
             return
-        await asyncio.sleep(BEAT_SECONDS)
+        await asyncio.sleep(lease.BEAT_SECONDS)

@@ -272,8 +272,8 @@ class Duplex(Session):
         super().__init__(service, asyncio.get_running_loop())
         self._channel = channel
 
-    def take(self, message: Incoming | list[Incoming]) -> None:
-        if work := self.receive(message, self._channel):
+    def take(self, message: Incoming | list[Incoming], channel: Channel | None = None) -> None:
+        if work := self.receive(message, channel or self._channel):
             self._loop.create_task(work)  # its exchange holds on to it
         elif self.handshake and None not in self._subscriptions:
             self.announce_to(self._channel.send)

@@ -1,16 +1,26 @@
 """A server with jobs, which note their side effects in the folder OFFICE."""
 
 import asyncio
+import contextlib
 import os
 import time
 from pathlib import Path
 from typing import Annotated
 
-from toolpost import Ask, Context, InputRequired, ProtocolError, Server, ToolError
+from toolpost import Ask, Caller, Context, Download, InputRequired, ProtocolError, Server, ToolError
 from toolpost.guards import job
+from toolpost.jobs import dispatch
 
 job.QUICK_SECONDS = float(os.environ.get("QUICK", job.QUICK_SECONDS))
+dispatch.MAX_RUNNING = int(os.environ.get("RUNNING", dispatch.MAX_RUNNING))
 server = Server("office")
+
+
+@server.use
+async def name_the_caller(call, next):
+    if call.name == "receipt":
+        call.caller = Caller(call.exchange.headers.get("x-api-key", "guest"))
+    return await next(call)
 
 
 def note(event):
@@ -53,6 +63,36 @@ async def interview(name: Annotated[str, Ask("Name?")], ctx: Context) -> str:
 def large() -> str:
     server.resource_updated("notes://large")
     return "x" * 100_000
+
+
+@server.tool(task=True, idempotency_key="order")
+def receipt(order: str, ctx: Context) -> str:
+    return f"{order} for {ctx.caller.name}"
+
+
+@server.tool(task=True, name="headers")
+@server.tool(name="whoami")
+def describe_request(ctx: Context) -> dict[str, object]:
+    return {"scopes": sorted(ctx.caller.scopes), "headers": sorted(ctx.headers)}
+
+
+@server.tool(task=True)
+def export() -> Download:
+    return Download(b"id,title", "tickets.csv")
+
+
+@server.tool(task=True)
+async def block(seconds: float) -> str:
+    note("blocking")
+    time.sleep(seconds)
+    return "unblocked"
+
+
+@server.tool(task=True, timeout=0.3)
+async def stubborn() -> None:
+    while True:
+        with contextlib.suppress(asyncio.CancelledError):
+            await asyncio.sleep(100)
 
 
 @server.tool(idempotency_key="order")

@@ -10,7 +10,7 @@ from ...auth import environment
 from ...auth.gate import Denied, gate_for, is_switched_off
 from ...auth.options import AuthOption
 from ...auth.urls import METADATA_PATH
-from ...guards import downloads
+from ...calls.exchange import site
 from ...guards.load import RETRY_SECONDS
 from ...protocol import json
 from ...protocol.errors import SetupError
@@ -53,7 +53,7 @@ class Entrance:
         """Set the request's caller, or raise Refusal."""
         headers = request.headers
         self.origins.check(host := headers.get("host", ""), headers.get("origin"))
-        downloads.site.set(self._urls(host, scope)[0])
+        site.set(self._urls(host, scope)[0])
         if self.gate is None:
             return
         peer = client[0] if (client := scope.get("client")) else ""

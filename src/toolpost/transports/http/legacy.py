@@ -2,8 +2,12 @@
 
 import os
 
-from ...calls.exchange import NoChannel
+import msgspec
+
+from ...calls.caller import Caller
+from ...calls.exchange import NoChannel, site
 from ...catalog.service import Service
+from ...guards.redaction import without_credentials
 from ...protocol import messages
 from ...store.keys import digest
 from ...store.store import StoreError
@@ -13,12 +17,26 @@ from .asgi import HttpRequest, Refusal, Scope, read_json, respond, until_disconn
 from .events import Stream
 
 
+class _Post(msgspec.Struct):
+    """A message runs as whoever posted it, whatever the stream was opened with."""
+
+    body: bytes
+    caller: Caller
+    headers: dict[str, str]
+    address: str
+    site: str | None
+
+    @classmethod
+    def of(cls, request: HttpRequest, body: bytes) -> "_Post":
+        return cls(body, request.caller, request.headers, request.address, site.get())
+
+
 class Legacy:
     def __init__(self, service: Service) -> None:
         self._service = service
         self._relay = relay_of(service)
-        self._relay.hearers["legacy"] = self._take
-        self._open: dict[str, tuple[Duplex, Stream]] = {}
+        self._relay.hearers["legacy"] = self._hear
+        self._open: dict[str, tuple[Duplex, Stream, str | None]] = {}  # and the GET's Authorization
 
     async def serve(self, request: HttpRequest, scope: Scope) -> None:
         is_stream = scope["path"].rstrip("/").endswith("/sse")
@@ -31,7 +49,7 @@ class Legacy:
 
     def end_subscriptions(self) -> None:
         """End each stream once its calls have been answered."""
-        for session, stream in self._open.values():
+        for session, stream, _ in self._open.values():
             session.end_subscriptions()
             session.on_idle = stream.end
             if not session.running:
@@ -41,8 +59,8 @@ class Legacy:
         await self._relay.start()
         id = await self._service.signer.sign(os.urandom(18), _binding(request))
         stream = Stream(first=f"event: endpoint\ndata: {root}/messages?session={id}\n\n".encode())
-        session = Duplex(self._service, _StreamChannel(request, stream))
-        self._open[digest(id)] = (session, stream)
+        session = Duplex(self._service, _StreamChannel(_Post.of(request, b""), stream))
+        self._open[digest(id)] = (session, stream, request.headers.get("authorization"))
         try:
             await until_disconnect(request.receive, stream.play(request.send))
         finally:
@@ -52,23 +70,33 @@ class Legacy:
     async def _post(self, request: HttpRequest, id: str) -> None:
         if await self._service.signer.verify(id, _binding(request)) is None:
             raise Refusal(404, "This session is unknown. Start another with GET /sse.")
-        body = await read_json(request)
-        try:
-            if not self._take(digest(id), body):
-                await self._relay.tell("legacy", digest(id), body)
-        except StoreError as error:
-            raise Refusal(503, str(error)) from None
+        name, post = digest(id), _Post.of(request, await read_json(request))
+        if name in self._open:
+            self._take(name, post)
+        else:
+            post.headers = without_credentials(post.headers)
+            try:
+                await self._relay.tell("legacy", name, msgspec.msgpack.encode(post))
+            except StoreError as error:
+                raise Refusal(503, str(error)) from None
         await respond(request.send, 202, b"")
 
-    def _take(self, name: str, body: bytes) -> bool:
+    def _hear(self, name: str, data: bytes) -> None:
         if name in self._open:
-            self._open[name][0].take(messages.parse(body))
-        return name in self._open
+            post = msgspec.msgpack.decode(data, type=_Post)
+            if authorization := self._open[name][2]:
+                post.headers["authorization"] = authorization
+            self._take(name, post)
+
+    def _take(self, name: str, post: _Post) -> None:
+        session, stream, _ = self._open[name]
+        site.set(post.site)
+        session.take(messages.parse(post.body), _StreamChannel(post, stream))
 
 
 class _StreamChannel(NoChannel):
-    def __init__(self, request: HttpRequest, stream: Stream) -> None:
-        self.headers, self.address, self.caller = request.headers, request.address, request.caller
+    def __init__(self, post: _Post, stream: Stream) -> None:
+        self.headers, self.address, self.caller = post.headers, post.address, post.caller
         self._stream = stream
 
     def send(self, message: bytes) -> bool:
@@ -80,4 +108,6 @@ class _StreamChannel(NoChannel):
 
 
 def _binding(request: HttpRequest) -> bytes:
-    return f"legacy session:{request.caller.id}".encode()
+    """Where nothing here checks the Authorization header, a proxy may, so it must stay the same."""
+    credentials = None if request.caller.source else request.headers.get("authorization")
+    return f"legacy session:{digest(request.caller.id, credentials)}".encode()
