@@ -1,11 +1,13 @@
 """Mutual TLS, ended at the server or at a proxy."""
 
+import asyncio
 import datetime as dt
 import ipaddress
 import re
 import ssl
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import httpx2
 import pytest
@@ -13,10 +15,11 @@ from auth.helpers import DESK, bearer, call, denial, identify, serve, whoami
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
-from support import STATELESS, request
+from support import STATELESS, need, request
 
 from toolpost import Auth
 from toolpost.auth.gate import gate_for
+from toolpost.transports.http import tls
 
 SUBJECT = "CN=账单,O=Example"
 AS_NGINX_SENDS_IT = r"CN=\E8\B4\A6\E5\8D\95,O=Example"
@@ -62,6 +65,14 @@ def test_directly(tmp_path):
                 ask(stranger)
         finally:
             server.kill()
+
+
+def test_a_subject_is_spelled_as_openssl_spells_it_for_nginx(tmp_path):
+    file = self_signed(tmp_path / "a.pem", ",".join([f"{oid}=x" for oid in tls._OPENSSL_NAMES] + ["UID=a,DC=b,CN=c"]))
+    command = [need("openssl"), "x509", "-in", file, "-noout", "-subject", "-nameopt", "RFC2253"]
+    der = x509.load_pem_x509_certificate(file.read_bytes()).public_bytes(serialization.Encoding.DER)
+    transport = asyncio.BaseTransport({"ssl_object": SimpleNamespace(getpeercert=lambda binary: der)})
+    assert f"subject={tls.client_subject(transport)}" == subprocess.check_output(command, text=True).strip()
 
 
 def test_through_a_listed_proxy():

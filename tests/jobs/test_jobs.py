@@ -10,7 +10,7 @@ from urllib.request import urlopen
 import pytest
 from support import SERVERS, Redis, eventually, request, text_of
 
-from toolpost import Server
+from toolpost import Caller, Context, Server, connect
 from toolpost.guards import job
 from toolpost.jobs import lease
 
@@ -239,6 +239,41 @@ async def test_a_call_from_python_waits_for_the_outcome(monkeypatch):
         return "done"
 
     assert (await server.call("slow")).text == "done"
+
+
+@pytest.mark.anyio
+async def test_a_job_in_a_mounted_server_whose_middleware_sets_the_caller():
+    front, back, claims = Server("front"), Server("back"), {}
+
+    @back.use
+    async def rename(call, next):
+        call.caller = Caller("service", claims=claims, restricted=True)
+        return await next(call)
+
+    @back.tool(task=True)
+    def who(ctx: Context) -> str:
+        return ctx.caller.name
+
+    front.mount(back, "back")
+    async with connect(front, mode="legacy") as client:
+        assert (await client.call_tool("back_who")).content[0].text == "service"
+        claims["socket"] = object()
+        assert "the caller's claims" in (await client.call_tool("back_who")).content[0].text
+
+
+@pytest.mark.anyio
+async def test_a_jobs_progress_is_its_latest_report_alone(monkeypatch):
+    monkeypatch.setattr(job, "QUICK_SECONDS", 1.2)
+    server = Server("office")
+
+    @server.tool(task=True)
+    def count(ctx: Context) -> None:
+        ctx.report_progress(1, 2, "first")
+        ctx.report_progress(7)
+        time.sleep(1.5)
+
+    async with connect(server, mode="legacy") as client:
+        assert (await client.call_tool("count")).structured_content["notice"]["progress"] == {"progress": 7}
 
 
 @pytest.mark.parametrize(

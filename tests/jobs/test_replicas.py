@@ -71,6 +71,13 @@ def test_the_old_transport_on_two_replicas(replicas):
     assert a.post(call("nap"), {"Authorization": "Bearer other"}, path=path).status == 404
 
 
+def test_the_old_transport_behind_a_prefix_and_after_its_stream_has_closed(office):
+    server = office.http("--sse", "--public-url", "https://mcp.example.com/team/mcp")
+    path = next(old_stream(server))
+    assert path.startswith("/team/messages?")
+    eventually(lambda: server.post(call("nap"), path=path.removeprefix("/team")).status == 404)
+
+
 def test_on_the_old_transport_a_call_has_the_rights_of_its_own_post(office):
     before = {"Authorization": f"Bearer {office.token('create', 'ci', '--scope', 'admin')}"}
     a, b = (office.http("--sse", "--auth", "tokens") for _ in range(2))
@@ -83,6 +90,7 @@ def test_on_the_old_transport_a_call_has_the_rights_of_its_own_post(office):
         replica.post(call("whoami"), after, path=path)
         seen = json.loads(next(lines))["result"]["structuredContent"]
         assert seen["scopes"] == ["read"] and "x-tenant" in seen["headers"]
+    eventually(lambda: '"source":"token"' in "".join(a.log))
 
 
 def test_while_redis_is_down_guarded_calls_fail_closed_and_the_rest_go_on(make_office, tmp_path):

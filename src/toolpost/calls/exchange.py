@@ -92,7 +92,7 @@ class Exchange(Struct, eq=False):
         arguments: As JSON, before any middleware could change them.
         service: That of the server that the client talks to.
         job: The record of the job that this runs, if it is not a client's request.
-        holder: `caller_key` as it was before a mounted server's middleware. Handles are bound to that.
+        holder: `caller_key` as it was before a mounted server's middleware.
         never_began: Set if the call was stopped while it still waited for a thread.
         clock, line: The deadline's and the audit's own.
     """
@@ -135,6 +135,11 @@ class Exchange(Struct, eq=False):
     def caller_key(self) -> tuple[str | None, ...]:
         """For what one caller must not get of another's, even if only a proxy in front can tell them apart."""
         return self.key_of(self.caller)
+
+    @property
+    def owner(self) -> tuple[str | None, ...]:
+        """What handles are bound to. They are used at the outer server, which no mounted middleware sees."""
+        return self.holder or self.caller_key
 
     def key_of(self, caller: Caller) -> tuple[str | None, ...]:
         credentials = None if caller.source else self.headers.get("authorization")

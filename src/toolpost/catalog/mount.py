@@ -77,7 +77,7 @@ class Mount:
         return checked_name(f"{self._prefix}_{key}") if registry is self._child.tools else f"{self._prefix}_{key}"
 
     async def _forward(self, call: Call) -> Result[Any]:
-        call.exchange.holder = call.exchange.holder or call.exchange.caller_key
+        call.exchange.holder = call.exchange.owner
         if not self._prefix:
             return await self._child.handle(replace(call, is_forwarded=True))
         is_completion = call.method == "completion/complete"

@@ -43,6 +43,7 @@ class Line(Struct, gc=False):
     result_bytes: int | None = None
     duration_ms: float = 0
     error: str | None = None
+    source: str | None = None
     user: str | None = None
     in_job: bool = False
 
@@ -91,8 +92,9 @@ class Audit:
         if exchange.line is None:
             return
         (line, redaction, start), exchange.line = exchange.line, None
-        line.caller, line.duration_ms = exchange.caller.name, int((perf_counter() - start) * 1e6) / 1000
-        line.user, line.in_job = exchange.caller.user, exchange.job is not None
+        caller = exchange.caller
+        line.caller, line.source, line.user = caller.name, caller.source or None, caller.user
+        line.duration_ms, line.in_job = int((perf_counter() - start) * 1e6) / 1000, exchange.job is not None
         if error is not None:
             line.outcome, line.error = _outcome(error), str(error) or None
         if exchange.cancelled:

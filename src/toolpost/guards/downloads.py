@@ -61,6 +61,7 @@ class Stored(Struct):
     mime_type: str
     size: int
     caller: str
+    source: str
     user: str | None
 
     @classmethod
@@ -131,7 +132,7 @@ async def _keep(download: Download, exchange: Exchange) -> tuple[str, int]:
                 size += len(data)
         if not await store.renew(chunks, download.expires + READ_SECONDS):
             raise StoreError  # the file is larger than the store
-        stored = Stored(key, str(download.name), str(download.mime_type), size, caller.name, caller.user)
+        stored = Stored(key, str(download.name), str(download.mime_type), size, caller.name, caller.source, caller.user)
         await store.put(key, msgspec.json.encode(stored), download.expires, spare=True)
     except StoreError as error:  # which would claim that the tool did not run
         raise DependencyError(

@@ -4,13 +4,16 @@ import asyncio
 import contextlib
 from typing import Any
 
+from msgspec.structs import replace
+
 from ..calls.call import Call, Handler, Middleware, compose
 from ..calls.exchange import Exchange, site
+from ..calls.values import to_json
 from ..jobs import board, handles, tasks
 from ..jobs.record import Order
 from ..protocol import json, revisions
 from ..protocol.content import Result
-from ..protocol.errors import CallerError
+from ..protocol.errors import CallerError, ServerError
 from ..protocol.params import require_tasks, takes_tasks
 from ..store.store import StoreError
 from . import deadline
@@ -58,9 +61,14 @@ def as_job(before: list[Middleware], seconds: float, *, is_required: bool, may_r
 
 
 def _order(exchange: Exchange, may_rerun: bool) -> Order:
+    try:
+        claims = to_json(exchange.caller.claims, "the caller's claims")
+    except ServerError as error:
+        error.no_effect = True
+        raise
     return Order(
         exchange.arguments,
-        exchange.caller,
+        replace(exchange.caller, claims=claims),
         exchange.channel.address,
         site.get(),
         without_credentials(exchange.headers),

@@ -72,7 +72,7 @@ async def read(exchange: Exchange, handle: str, start: int, end: int) -> bytes:
 
 
 def _key(exchange: Exchange, handle: str) -> str:
-    return f"result:{digest(exchange.holder or exchange.caller_key, handle)}"
+    return f"result:{digest(exchange.owner, handle)}"
 
 
 async def _get(exchange: Exchange, key: str) -> bytes:

@@ -22,7 +22,7 @@ async def submit(exchange: Exchange, order: Order, seconds: float) -> Job:
     service: Service = exchange.service
     if dispatch.is_full(service):
         raise DependencyError("The job did not start: too many are waiting.", retry_after=30, no_effect=True)
-    job = Job(unguessable(), exchange.name, exchange.holder or exchange.caller_key, order, min(seconds, 365 * 86_400))
+    job = Job(unguessable(), exchange.name, exchange.owner, order, min(seconds, 365 * 86_400))
     await record.create(service.store, job)
     with contextlib.suppress(StoreError):  # it is accepted, and will be dispatched when someone asks after it
         await dispatch.dispatch(service, job)
@@ -33,9 +33,9 @@ async def find(exchange: Exchange, id: str) -> tuple[Job, Object] | None:
     """A job of this caller's, if it may still use the tool, and its latest progress."""
     service: Service = exchange.service
     job = await record.load(service.store, id) if len(id) < 100 else None
-    if job is None or job.owner != exchange.caller_key:
+    if job is None or job.owner != exchange.owner:
         return None
-    if entry := service.tools.peek(job.tool):
+    if exchange.holder is None and (entry := service.tools.peek(job.tool)):  # past a mount, it has been checked
         access.check(entry, exchange.caller)
     job, progress = await _look_after(service, job)
     if job.status == "queued" and (job.deaths or time.time() > job.updated + REDISPATCH_SECONDS):

@@ -5,7 +5,7 @@ import contextlib
 import functools
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ..protocol import json
 from ..protocol.json import Object
@@ -28,7 +28,7 @@ async def progress_of(store: Store, job: Job) -> Object | None:
 
 
 @contextlib.contextmanager
-def kept(store: Store, job: Job, progress: Object) -> Iterator[None]:
+def kept(store: Store, job: Job, progress: Callable[[], Object]) -> Iterator[None]:
     """Renewed from another thread, since a tool may block the event loop. That ends at the job's deadline."""
 
     async def beat() -> None:
@@ -36,7 +36,7 @@ def kept(store: Store, job: Job, progress: Object) -> Iterator[None]:
         while time.monotonic() < end:
             await asyncio.sleep(BEAT_SECONDS)
             with contextlib.suppress(StoreError):
-                await renew(store, job, progress)
+                await renew(store, job, progress())
 
     beating = asyncio.run_coroutine_threadsafe(beat(), _beating_loop())
     try:

@@ -34,7 +34,7 @@ async def run(service: Service, id: str) -> None:
     if job is None:
         return
     run = _Run(service, job)
-    with lease.kept(store, job, run.progress):
+    with lease.kept(store, job, lambda: run.progress):
         try:
             while not (await asyncio.wait([run.outcome], timeout=lease.BEAT_SECONDS))[0]:
                 with contextlib.suppress(StoreError):
@@ -68,7 +68,7 @@ class _Run:
             id=order.request_id,
             params={"requestState": job.state, "inputResponses": job.replies} if job.state else {},
             envelope=Envelope(revisions.STATELESS[-1], json.decode(order.capabilities), None),
-            progress=Progress(self.progress.update, lambda delay, due: exchange.on_loop(loop.call_later, delay, due)),
+            progress=Progress(self._report, lambda delay, due: exchange.on_loop(loop.call_later, delay, due)),
             answers=order.answers,
             job=job,
             holder=job.owner,
@@ -98,6 +98,9 @@ class _Run:
         except ProtocolError as error:
             failure = shapes.present(code=error.code, message=error.message, data=error.data)
             self._settle(lambda latest: latest.end("failed", error=failure))
+
+    def _report(self, progress: Object) -> None:
+        self.progress = progress
 
     def _settle(self, change: Change) -> None:
         if not self.outcome.done():

@@ -22,7 +22,7 @@ async def serve(handle: str, method: str, request: HttpRequest, store: Store, au
         raise Refusal(404, "This link has expired, or was never valid. Ask for the file again.")
     channel = NoChannel()
     channel.address = request.address
-    exchange = Exchange(request.loop, channel, store, Caller(stored.caller, user=stored.user))
+    exchange = Exchange(request.loop, channel, store, Caller(stored.caller, source=stored.source, user=stored.user))
 
     async def stream() -> None:
         async for chunk in stored.chunks(store):

@@ -1,6 +1,7 @@
 """The HTTP+SSE transport of 2024-11-05: a GET holds the session and gets every reply, and POSTs feed it."""
 
 import os
+from urllib.parse import urlsplit
 
 import msgspec
 
@@ -34,6 +35,7 @@ class _Post(msgspec.Struct):
 class Legacy:
     def __init__(self, service: Service) -> None:
         self._service = service
+        self._name = os.urandom(6)  # starts the id of each session that this process holds
         self._relay = relay_of(service)
         self._relay.hearers["legacy"] = self._hear
         self._open: dict[str, tuple[Duplex, Stream, str | None]] = {}  # and the GET's Authorization
@@ -43,7 +45,7 @@ class Legacy:
         if scope["method"] != (method := "GET" if is_stream else "POST"):
             raise Refusal(405, f"Use {method} here.", headers=[(b"allow", method.encode())])
         if is_stream:
-            await self._hold(request, scope.get("root_path", ""))
+            await self._hold(request, urlsplit(site.get() or "").path)
         else:
             await self._post(request, scope["query_string"].decode("latin-1").removeprefix("session="))
 
@@ -57,7 +59,7 @@ class Legacy:
 
     async def _hold(self, request: HttpRequest, root: str) -> None:
         await self._relay.start()
-        id = await self._service.signer.sign(os.urandom(18), _binding(request))
+        id = await self._service.signer.sign(self._name + os.urandom(18), _binding(request))
         stream = Stream(first=f"event: endpoint\ndata: {root}/messages?session={id}\n\n".encode())
         session = Duplex(self._service, _StreamChannel(_Post.of(request, b""), stream))
         self._open[digest(id)] = (session, stream, request.headers.get("authorization"))
@@ -68,9 +70,10 @@ class Legacy:
             await session.close(grace=0)
 
     async def _post(self, request: HttpRequest, id: str) -> None:
-        if await self._service.signer.verify(id, _binding(request)) is None:
-            raise Refusal(404, "This session is unknown. Start another with GET /sse.")
+        signed = await self._service.signer.verify(id, _binding(request))
         name, post = digest(id), _Post.of(request, await read_json(request))
+        if signed is None or (signed.startswith(self._name) and name not in self._open):
+            raise Refusal(404, "This session is unknown. Start another with GET /sse.")
         if name in self._open:
             self._take(name, post)
         else:
