@@ -22,8 +22,8 @@ from .catalog.prompts import Prompt
 from .catalog.service import Profile, Service
 from .guards.audit import Audit
 from .guards.deadline import DEFAULT_SECONDS
-from .guards.idempotency import record_key
-from .guards.stack import GuardedResourceOptions, GuardedToolOptions, guard_server, guarded_resource, guarded_tool
+from .guards.options import GuardedResourceOptions, GuardedToolOptions
+from .guards.stack import guard_server, guarded_resource, guarded_tool
 from .protocol.content import NO_CACHING, CacheHint, Result
 from .protocol.errors import CallerError, SetupError, ToolError
 from .protocol.json import Object
@@ -181,6 +181,8 @@ class Server:
 
     async def forget(self, tool: str, key: Any, caller: str = LOCAL.name) -> bool:
         """Let an idempotent tool run again with a key, such as one whose outcome is unknown. False if it is unused."""
+        from .guards.idempotency import record_key
+
         return await self._service.store.take(record_key(caller, tool, to_json(key, "the key"))) is not None
 
     def use(self, middleware: M) -> M:

@@ -10,7 +10,7 @@ from urllib.request import urlopen
 import pytest
 from support import SERVERS, Redis, eventually, request, text_of
 
-from toolpost import Caller, Context, Server, connect
+from toolpost import Caller, Context, Server, SetupError, connect
 from toolpost.guards import job
 from toolpost.jobs import lease
 
@@ -286,3 +286,10 @@ def test_from_the_shell_with_the_embedded_store(tmp_path, monkeypatch, words, ou
     command = [sys.executable, "-m", "toolpost", words[0], SERVERS / "office.py", *words[1:]]
     done = subprocess.run(command, capture_output=True)
     assert output in done.stdout + done.stderr
+
+
+def test_the_name_cancel_job_is_free_until_there_are_jobs():
+    server = Server("office")
+    server.add_tool(lambda: "mine", name="cancel_job")
+    with pytest.raises(SetupError, match='needs the name "cancel_job"'):
+        server.add_tool(lambda: "done", name="export", task=True)

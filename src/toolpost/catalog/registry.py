@@ -39,6 +39,8 @@ class Registry:
 
     def add_built_in(self, entry: Entry, is_listed: Callable[[], bool]) -> None:
         """Add one that every server has, and that mounting therefore leaves behind."""
+        if entry.key in self._entries:
+            raise SetupError(f'The server needs the name "{entry.key}" for a {self.noun} of its own. Rename yours.')
         self._built_in[entry.key] = (entry._replace(scopes=(), place=_LAST_PLACES + len(self._built_in)), is_listed)
 
     def add(self, entry: Entry) -> None:

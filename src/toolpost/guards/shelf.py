@@ -4,7 +4,6 @@ from typing import IO, NamedTuple
 
 from .. import secrets
 from ..calls.exchange import Exchange
-from ..jobs import record
 from ..protocol import json
 from ..protocol.errors import CallerError
 from ..store.keys import digest, unguessable
@@ -26,7 +25,7 @@ def uri(handle: str) -> str:
 
 def life(exchange: Exchange) -> int:
     """In seconds. A job's result lasts as long as the job."""
-    return record.KEEP_SECONDS if exchange.job else KEEP_SECONDS
+    return exchange.job.keep_seconds if exchange.job else KEEP_SECONDS
 
 
 def head(source: IO[bytes], size: int) -> bytes:

@@ -1,50 +1,22 @@
-"""Puts the guards in order: around a whole server, and around one tool or resource."""
+"""Puts the guards in order around a whole server. What only some servers use is loaded on first use."""
 
+import functools
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any, Literal
+from typing import Any
 
-from msgspec.structs import replace
-
-from ..calls.call import Call, Middleware, compose
+from ..calls.call import Call
 from ..catalog.entry import Entry
-from ..catalog.function import Function
 from ..catalog.resources import Resource, ResourceOptions
 from ..catalog.service import Service
 from ..catalog.tools import Tool, ToolOptions
-from ..jobs import handles, tasks
-from ..loop.threads import MAX_THREADS
-from ..protocol.content import CacheHint, Result
-from ..protocol.errors import SetupError
-from ..protocol.json import Object
+from ..protocol.content import Result
 from ..protocol.revisions import TASK_METHODS
-from . import budget, confirm, deadline, job, reading, shelf
-from .approve import Approve
+from . import budget, deadline, reading, shelf
 from .audit import Audit
-from .cache import Cache
-from .concurrency import Concurrency
-from .idempotency import Idempotency
 from .load import Load
-from .rate import RateLimit
+from .options import GuardedResourceOptions, GuardedToolOptions
 from .rounds import Rounds
 from .secret_scope import SecretScope
-
-
-class GuardedToolOptions(ToolOptions, total=False):
-    timeout: float
-    confirm: bool | str
-    approve: Callable[[Call], Any]
-    idempotency_key: str
-    rate_limit: str | Sequence[str]
-    max_concurrency: int
-    cache: float
-    deprecated: bool | str
-    task: bool | Literal["required"]
-    rerun: bool
-
-
-class GuardedResourceOptions(ResourceOptions, total=False):
-    timeout: float
-    cache: float
 
 
 def guard_server(
@@ -63,6 +35,8 @@ def guard_server(
     if max_result_bytes is not None:
         service.use(budget.max_result_bytes(max_result_bytes))
     if rate_limit:
+        from .rate import RateLimit
+
         service.use(RateLimit(rate_limit, service.profile.info["name"]), last=True)
     limit = max_result_bytes or budget.DEFAULT_BYTES
 
@@ -70,81 +44,35 @@ def guard_server(
         return any(entry.largest > limit or entry.is_job for entry in service.tools.entries())
 
     service.tools.add_built_in(Tool(reading.read_result, {"read_only": True}).entry, is_needed)
-    service.tools.add_built_in(Tool(handles.cancel_job, {}).entry, lambda: service.has_jobs)
-    service.other_methods |= dict.fromkeys(TASK_METHODS, tasks.serve)
+    service.tools.watchers.insert(0, functools.partial(_provide_for_jobs, service))
+    service.other_methods |= dict.fromkeys(TASK_METHODS, _serve_task)
     service.resources.add_built_in(Resource(shelf.URI_TEMPLATE, reading.stored_result, {}).entry, lambda: False)
 
 
 def guarded_tool(body: Callable[..., Any], options: GuardedToolOptions) -> Entry:
-    guards: list[Middleware] = []
-    if asks := options.get("confirm"):
-        guards.append(confirm.Confirm(asks if isinstance(asks, str) else None))
-    if limits := options.get("rate_limit"):
-        guards.append(RateLimit(limits))
-    if (decide := options.get("approve")) is not None:
-        guards.append(Approve(decide))
-    timeout, task = options.get("timeout"), options.get("task", False)
-    if task not in (False, True, "required") or (options.get("rerun") and not task):
-        raise SetupError('task must be True or "required", and rerun needs it.')
-    if task:
-        is_required, may_rerun = task == "required", options.get("rerun", False)
-        guards = [job.as_job(guards, timeout or job.DEFAULT_SECONDS, is_required=is_required, may_rerun=may_rerun)]
-    if seconds := options.get("cache"):
-        guards.append(Cache(seconds))
-    if (threads := options.get("max_concurrency")) is not None:
-        guards.append(Concurrency(threads))  # and as many threads, so that a stuck `def` keeps its place
-    tool = Tool(body, options, threads or MAX_THREADS)
-    listing, schema = dict(tool.entry.listing), tool.signature.schema
-    if key := options.get("idempotency_key"):
-        if key not in schema.get("required", ()):
-            raise SetupError(f'idempotency_key must name a required parameter of {tool.name}(), and "{key}" is none.')
-        guards.append(Idempotency(key))
-        listing["annotations"] = {"idempotentHint": True, **listing.get("annotations", {})}
-    if asks:
-        if confirm.KEY in schema.get("properties", {}):
-            raise SetupError(f'confirm= needs the name "{confirm.KEY}". Rename that parameter of {tool.name}().')
-        listing["inputSchema"] = {**schema, "properties": {**schema.get("properties", {}), confirm.KEY: confirm.SCHEMA}}
-    if advice := options.get("deprecated"):
-        notice = "Deprecated." if advice is True else f"Deprecated: {advice}"
-        listing["description"] = f"{notice}\n\n{listing.get('description', '')}".strip()
-        listing["_meta"] = {**listing.get("_meta", {}), "toolpost/deprecated": advice}
-    return _guarded(
-        tool, tool.entry._replace(listing=listing, is_job=bool(task)), guards, timeout, takes_token=bool(asks)
-    )
+    if options.keys() <= ToolOptions.__optional_keys__:
+        return Tool(body, options).entry
+    from . import chosen
+
+    return chosen.guarded_tool(body, options)
 
 
 def guarded_resource(uri: str, body: Callable[..., Any], options: GuardedResourceOptions) -> Entry:
-    guards: list[Middleware] = []
-    if seconds := options.get("cache"):
-        guards.append(cache := Cache(seconds))
-        options = {"cache_hint": CacheHint(min(seconds, 86_400)), **options}
-    resource = Resource(uri, body, options)
-    entry = _guarded(resource, resource.entry, guards, options.get("timeout"))
-    return entry._replace(forget=cache.clear) if seconds else entry
+    if options.keys() <= ResourceOptions.__optional_keys__:
+        return Resource(uri, body, options).entry
+    from . import chosen
+
+    return chosen.guarded_resource(uri, body, options)
 
 
-def _guarded(
-    function: Function, entry: Entry, guards: list[Middleware], timeout: float | None, *, takes_token: bool = False
-) -> Entry:
-    """Guards get a call whose arguments are checked, repaired and filled with their defaults."""
-    handler = entry.handler
-    if guards:
-        inner = compose(guards, lambda call: function.run(call, call.keywords))
+def _provide_for_jobs(service: Service, key: str, entry: Entry | None) -> None:
+    if entry and entry.is_job:
+        from ..jobs import handles
 
-        def handler(call: Call) -> Awaitable[Result[Any]]:
-            given: Object = dict(call.arguments)
-            call = replace(call, arguments=given, token=given.pop(confirm.KEY, None) if takes_token else None)
-            arguments, call.keywords = function.check(call)
-            call.arguments = _canonical(function.signature.defaults | arguments)
-            return inner(call)
-
-    return entry._replace(handler=handler if timeout is None else compose([deadline.timeout(timeout)], handler))
+        service.tools.add_built_in(Tool(handles.cancel_job, {}).entry, lambda: service.has_jobs)
 
 
-def _canonical(value: Any) -> Any:
-    """A copy that the body cannot change, in which 5.0 is 5."""
-    if isinstance(value, dict):
-        return {key: _canonical(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_canonical(item) for item in value]
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+def _serve_task(call: Call) -> Awaitable[Result[Any]]:
+    from ..jobs import tasks
+
+    return tasks.serve(call)

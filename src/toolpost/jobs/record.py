@@ -5,7 +5,7 @@ queued -> working -> completed, failed, or input_required -> queued. Any unfinis
 
 import time
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import msgspec
 
@@ -15,7 +15,6 @@ from ..protocol.errors import INTERNAL_ERROR
 from ..protocol.json import Object
 from ..store.store import Store
 
-KEEP_SECONDS = 24 * 3600  # after its last change
 MAX_DEATHS = 3
 
 Status = Literal["queued", "working", "input_required", "completed", "failed", "cancelled"]
@@ -62,6 +61,8 @@ class Job(msgspec.Struct):
     result: bytes | None = None
     error: Object | None = None
 
+    keep_seconds: ClassVar[int] = 24 * 3600  # after its last change
+
     @property
     def has_ended(self) -> bool:
         return self.status in ("completed", "failed", "cancelled")
@@ -88,7 +89,7 @@ class Job(msgspec.Struct):
 
 
 async def create(store: Store, job: Job) -> None:
-    await store.put(_key(job.id), msgspec.json.encode(job), job.seconds + KEEP_SECONDS, durable=True)
+    await store.put(_key(job.id), msgspec.json.encode(job), life_of(job), durable=True)
 
 
 async def load(store: Store, id: str) -> Job | None:
@@ -109,7 +110,7 @@ async def update(store: Store, id: str, change: Callable[[Job], Any]) -> Job | N
 
 
 def life_of(job: Job) -> float:
-    return KEEP_SECONDS + (0 if job.has_ended else job.seconds)
+    return job.keep_seconds + (0 if job.has_ended else job.seconds)
 
 
 def _key(id: str) -> str:

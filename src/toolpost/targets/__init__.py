@@ -1,19 +1,18 @@
 """A TARGET, as typed in a shell, becomes a server or a connection. A wrong one raises `SetupError`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from os.path import expanduser, isdir
+from typing import NamedTuple
 
 from toolpost import Server, SetupError
 from toolpost.targets.folder import FolderOptions, load_folder
 from toolpost.targets.python import load_python
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(NamedTuple):
     text: str
     command: Sequence[str] = ()  # for a stdio server, which `text` then only describes
-    folder_options: FolderOptions = field(default_factory=FolderOptions)
+    folder_options: FolderOptions = FolderOptions()
 
     @property
     def is_remote(self) -> bool:

@@ -1,13 +1,12 @@
 """A folder becomes a server with the files and code kits."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from typing import NamedTuple
 
 from toolpost import Server
 
 
-@dataclass(frozen=True)
-class FolderOptions:
+class FolderOptions(NamedTuple):
     """The keyword arguments that every kit on a folder takes."""
 
     include: Sequence[str] = ()
@@ -18,6 +17,6 @@ class FolderOptions:
 def load_folder(path: str, options: FolderOptions) -> Server:
     from toolpost import kits
 
-    server = kits.files(path, **asdict(options))
-    server.mount(kits.code(path, **asdict(options)))
+    server = kits.files(path, **options._asdict())
+    server.mount(kits.code(path, **options._asdict()))
     return server

@@ -4,7 +4,6 @@ import shlex
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import click
@@ -80,7 +79,7 @@ def _split_command(target: Target) -> tuple[Target, Sequence[str]]:
         at -= 1
     if not at or not re.fullmatch(r"[^\W\d][\w.-]*", words[at]) or os.path.isfile(words[at]):
         raise click.UsageError("Put TOOL and its arguments before --, as in: call add a=1 b=2 -- node server.js")
-    return replace(target, text=shlex.join(words[:at]), command=words[:at]), words[at:]
+    return target._replace(text=shlex.join(words[:at]), command=words[:at]), words[at:]
 
 
 def _texts(result: Json) -> Iterator[str]:
