@@ -45,6 +45,7 @@ class Gate:
         if auth.public_url is not None and not _PUBLIC_URL.fullmatch(auth.public_url):
             raise SetupError("The public URL is the endpoint's own, such as https://mcp.example.com/mcp.")
         self.public_url = auth.public_url
+        self.trusted_proxies = auth.trusted_proxies
         self._jwt = auth.jwt
         self._shared_digest = digest(shared_token) if shared_token else None
         self._token_checks: list[Callable[[str], Awaitable[Identity | None]]] = []

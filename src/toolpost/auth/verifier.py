@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from .. import secrets
 from ..calls.caller import Caller
-from ..loop.threads import ThreadPool
+from ..loop.threads import as_async
 from ..protocol.errors import SetupError
 from .denied import Denied, log, unavailable
 from .identity import Identity, strings_at
@@ -25,9 +25,8 @@ class Verifier:
             signature.bind("token")
         except TypeError:
             raise SetupError("The function that verifies callers takes one argument: token, or headers.") from None
-        self._function = function
         self._takes_headers = next(iter(signature.parameters)) == "headers"
-        self._threads = None if inspect.iscoroutinefunction(function) else ThreadPool("verify")
+        self._ask = as_async(function, "verify")
 
     async def check(self, token: str | None, headers: Mapping[str, str]) -> Identity | None:
         """None if the function does not know the caller."""
@@ -44,13 +43,6 @@ class Verifier:
             log.exception("The function that verifies callers failed.")
             secrets.forget(hidden)
             raise unavailable("the function that verifies callers failed") from None
-
-    async def _ask(self, argument: object) -> object:
-        if self._threads:
-            answer = await self._threads.run(asyncio.get_running_loop(), lambda: self._function(argument))
-        else:
-            answer = self._function(argument)
-        return await answer if inspect.isawaitable(answer) else answer
 
 
 def _identity(answer: object) -> Identity | None:

@@ -1,6 +1,6 @@
 """Who a call is for."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -31,6 +31,11 @@ class Caller(Struct, frozen=True):
 
     def lacks(self, scopes: Iterable[str]) -> bool:
         return not all(scope in self.scopes or any(fnmatchcase(scope, own) for own in self.scopes) for scope in scopes)
+
+
+def unchecked_credentials(caller: Caller, headers: Mapping[str, str]) -> str | None:
+    """The Authorization header, where nothing here has checked it. A proxy in front may tell callers apart by it."""
+    return None if caller.source else headers.get("authorization")
 
 
 LOCAL = Caller("local", frozenset({"*"}))  # on stdio and in process

@@ -18,7 +18,7 @@ from ..protocol.messages import Id, Response
 from ..protocol.params import Envelope
 from ..store.keys import digest
 from ..store.store import Store
-from .caller import LOCAL, Caller
+from .caller import LOCAL, Caller, unchecked_credentials
 from .progress import Progress
 from .questions import Answer
 
@@ -142,7 +142,7 @@ class Exchange(Struct, eq=False):
         return self.holder or self.caller_key
 
     def key_of(self, caller: Caller) -> tuple[str | None, ...]:
-        credentials = None if caller.source else self.headers.get("authorization")
+        credentials = unchecked_credentials(caller, self.headers)
         return caller.id, caller.user, self.job.owner[2] if self.job else credentials and digest(credentials)
 
     @property

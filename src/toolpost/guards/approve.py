@@ -1,12 +1,11 @@
 """Lets the author's function decide whether a call may run."""
 
-import functools
 import inspect
 from collections.abc import Callable
 from typing import Any
 
 from ..calls.call import Call, Handler
-from ..loop.threads import ThreadPool
+from ..loop.threads import as_async
 from ..protocol import json
 from ..protocol.content import Result
 from ..protocol.errors import CallerError, SetupError
@@ -20,14 +19,10 @@ class Approve:
             inspect.signature(decide).bind(None)
         except TypeError:
             raise SetupError("approve must be a function that takes one argument, the Call.") from None
-        self._decide = decide
-        self._threads = None if inspect.iscoroutinefunction(decide) else ThreadPool("approve")
+        self._decide = as_async(decide, "approve")
 
     async def __call__(self, call: Call, next: Handler) -> Result[Any]:
-        decide = functools.partial(self._decide, call)
-        verdict = await self._threads.run(call.exchange.loop, decide) if self._threads else decide()
-        if inspect.isawaitable(verdict):
-            verdict = await verdict
+        verdict = await self._decide(call)
         if verdict is not True:
             reason = f": {verdict}" if isinstance(verdict, str) and verdict else "."
             raise CallerError(

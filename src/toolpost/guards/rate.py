@@ -27,7 +27,7 @@ class RateLimit:
 
     async def __call__(self, call: Call, next: Handler) -> Result[Any]:
         exchange = call.exchange
-        if self not in exchange.charged and call.method in WORK_METHODS and exchange.job is None:
+        if self not in exchange.charged and call.method in WORK_METHODS and not call.in_job:
             key = digest(exchange.caller.id, self._server, None if self._server else call.full_name)
             if refused := await exchange.store.spend(f"rate:{key}", list(self._rates)):
                 wait, rate = refused

@@ -67,9 +67,14 @@ def guarded_resource(uri: str, body: Callable[..., Any], options: GuardedResourc
 
 def _provide_for_jobs(service: Service, key: str, entry: Entry | None) -> None:
     if entry and entry.is_job:
-        from ..jobs import handles
+        service.tools.add_built_in(_cancel_job(), lambda: service.has_jobs)
 
-        service.tools.add_built_in(Tool(handles.cancel_job, {}).entry, lambda: service.has_jobs)
+
+@functools.cache
+def _cancel_job() -> Entry:
+    from ..jobs import handles
+
+    return Tool(handles.cancel_job, {}).entry
 
 
 def _serve_task(call: Call) -> Awaitable[Result[Any]]:

@@ -6,8 +6,9 @@ a stuck one cannot hold up an exit.
 
 import asyncio
 import contextvars
+import inspect
 import threading
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -71,6 +72,18 @@ class ThreadPool:
             self._unfinished -= 1
         if not future.get_loop().is_closed():
             future.get_loop().call_soon_threadsafe(_settle, future, outcome)
+
+
+def as_async(function: Callable[[Any], Any], name: str) -> Callable[[Any], Awaitable[Any]]:
+    """For an author's function of one argument, plain or async. A plain one gets a pool of this name."""
+    threads = None if inspect.iscoroutinefunction(function) else ThreadPool(name)
+
+    async def call(argument: Any) -> Any:
+        loop = asyncio.get_running_loop()
+        value = await threads.run(loop, lambda: function(argument)) if threads else function(argument)
+        return await value if inspect.isawaitable(value) else value
+
+    return call
 
 
 def _take(job: list[Callable[[], Any]]) -> Callable[[], Any] | None:

@@ -1,10 +1,8 @@
 """MCP over stdin and stdout: one message per line."""
 
 import asyncio
-from collections.abc import Mapping
-from types import MappingProxyType
 
-from ..calls.caller import LOCAL
+from ..calls.exchange import NoChannel
 from ..catalog.service import Service
 from ..guards.load import MAX_IN_FLIGHT
 from ..protocol import messages
@@ -60,12 +58,8 @@ class Lines:
             del self._partial[EDGE_BYTES:-EDGE_BYTES]
 
 
-class Connection:
+class Connection(NoChannel):
     """The channel of every request on the pipes."""
-
-    headers: Mapping[str, str] = MappingProxyType({})
-    address: str | None = None
-    caller = LOCAL
 
     def __init__(self, service: Service, source: int, sink: int) -> None:
         self.ended = asyncio.Event()

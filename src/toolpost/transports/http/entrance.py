@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable, Sequence
 from urllib.parse import quote, urlsplit
 
-from ...auth import environment
 from ...auth.gate import Denied, gate_for, is_switched_off
 from ...auth.options import AuthOption
 from ...auth.urls import METADATA_PATH
@@ -31,8 +30,8 @@ class Entrance:
     def __init__(self, option: AuthOption, store: Store, hosts: Iterable[str], origins: Iterable[str]) -> None:
         self.gate = gate_for(option, store)
         self._is_switched_off = is_switched_off(option)
-        if auth := environment.merged(option):
-            self._public_url, proxies = auth.public_url, auth.trusted_proxies
+        if self.gate:
+            self._public_url, proxies = self.gate.public_url, self.gate.trusted_proxies
         else:
             self._public_url = os.environ.get("TOOLPOST_PUBLIC_URL")
             proxies = os.environ.get("TOOLPOST_TRUSTED_PROXIES", "").replace(",", " ").split()

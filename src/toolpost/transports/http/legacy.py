@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 import msgspec
 
-from ...calls.caller import Caller
+from ...calls.caller import Caller, unchecked_credentials
 from ...calls.exchange import NoChannel, site
 from ...catalog.service import Service
 from ...guards.redaction import without_credentials
@@ -111,6 +111,5 @@ class _StreamChannel(NoChannel):
 
 
 def _binding(request: HttpRequest) -> bytes:
-    """Where nothing here checks the Authorization header, a proxy may, so it must stay the same."""
-    credentials = None if request.caller.source else request.headers.get("authorization")
+    credentials = unchecked_credentials(request.caller, request.headers)
     return f"legacy session:{digest(request.caller.id, credentials)}".encode()
